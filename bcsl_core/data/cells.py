@@ -14,6 +14,11 @@ from bcsl_core.arrays import Floats, Ints
 from bcsl_core.data.raw import RawColumn
 from bcsl_core.errors import InputError
 
+NON_ANSWER = re.compile(
+    r"do(n['’]?t| not) know|dk|refused?|(prefer|rather) not to (say|answer)|declined?( to answer)?"
+    r"|not (applicable|answered|asked|available)|no (answer|response)|missing|unknown|skipped",
+    re.IGNORECASE,
+)
 MISSING_MARKS = (
     *("", "NA", "na", "N/A", "n/a", "N.A.", "n.a.", "<NA>", "NaN", "nan", "NAN", "NULL", "null"),
     *(".", "..", "*", "?", "-", "--", "–", "—", "\\N", "Inf", "-Inf", "inf", "-inf"),

@@ -4,11 +4,12 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
-from bcsl_core.arrays import Ints
+from bcsl_core.arrays import Bools, Ints
 from bcsl_core.errors import InputError, require
 
 MAX_LEVELS = 255  # a code is one byte
@@ -23,8 +24,20 @@ class Variable:
     ordered: bool = True  # whether the order of the levels means low to high
 
 
+class HasVariables:
+    variables: tuple[Variable, ...]
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(variable.name for variable in self.variables)
+
+    @cached_property
+    def level_counts(self) -> Ints:
+        return np.array([len(variable.levels) for variable in self.variables], dtype=np.int64)
+
+
 @dataclass(frozen=True, eq=False)
-class Dataset:
+class Dataset(HasVariables):
     """Complete discrete rows. `codes[v, row]` indexes `variables[v].levels`."""
 
     variables: tuple[Variable, ...]
@@ -65,19 +78,25 @@ class Dataset:
         return int(self.codes.shape[1])
 
     @cached_property
-    def names(self) -> tuple[str, ...]:
-        return tuple(variable.name for variable in self.variables)
-
-    @cached_property
-    def level_counts(self) -> Ints:
-        return np.array([len(variable.levels) for variable in self.variables], dtype=np.int64)
-
-    @cached_property
     def digest(self) -> str:
         """Changes whenever any cell, name, level or reference level does."""
         digest = hashlib.sha256(repr(self.variables).encode())
         digest.update(self.codes.data)
         return digest.hexdigest()
+
+    @property
+    def varies(self) -> Bools:
+        """Whether more than one level of each variable has rows."""
+        return (self.codes != self.codes[:, :1]).any(axis=1)
+
+    def keeping(self, kept: Bools, reason: str) -> "Dataset":
+        """With the other variables left out for this reason."""
+        return Dataset(
+            tuple(compress(self.variables, kept)),
+            np.ascontiguousarray(self.codes[kept]),
+            self.excluded | dict.fromkeys(compress(self.names, ~kept), reason),
+            self.warnings,
+        )
 
     def index(self, name: str) -> int:
         reason = self.excluded.get(name)

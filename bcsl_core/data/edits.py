@@ -1,19 +1,23 @@
 """The changes to a recipe that an editor offers, each for one column or for many at once."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from bcsl_core.data.dataset import Dataset
 from bcsl_core.data.plan import GAP, ColumnPlan, Notice
-from bcsl_core.data.recipe import Recipe
+from bcsl_core.data.raw import spell
+from bcsl_core.data.recipe import ColumnRule, Recipe, RowFilter
 from bcsl_core.data.scales import meaningful_order
 from bcsl_core.data.values import as_number, matching, value_names
 from bcsl_core.errors import require
 from bcsl_core.wording import listed
 
 _MOST_VALUES = 300
+_LONGEST_NAME = 60
 
 
 def values_frame(plan: ColumnPlan) -> pd.DataFrame:
@@ -87,23 +91,82 @@ def with_cuts(recipe: Recipe, columns: Sequence[str], cuts: Sequence[float]) -> 
     return recipe.with_rule(columns, kind="binned", binning="cuts", cuts=rising, reference=None)
 
 
+def only_level(recipe: Recipe, plan: ColumnPlan, level: str) -> Recipe:
+    """Keep the rows at one level of a column."""
+    column = plan.column
+    added = [RowFilter(column.name, "is", (level,))]
+    if plan.kind == "binned":  # the file holds numbers, not the groups' names
+        inside = column.numbers[plan.lookup[: len(column.numbers)] == plan.levels.index(level)]
+        if len(inside):
+            ends = {"at least": inside.min(), "at most": inside.max()}
+            added = [RowFilter(column.name, test, (spell(end),)) for test, end in ends.items()]
+        # Otherwise the rows that remain would be cut into groups anew.
+        recipe = recipe.with_rule([column.name], kind="binned", binning="cuts", cuts=plan.cuts)
+    return replace(recipe, filters=(*recipe.filters, *added))
+
+
+def as_prepared(dataset: Dataset) -> Recipe:
+    """The recipe under which an already prepared table stays as it is."""
+    rules = {
+        variable.name: ColumnRule(
+            use=True,
+            kind="ordered" if variable.ordered else "unordered",
+            order=variable.levels,
+            answers=variable.levels,
+            reference=variable.levels[variable.reference] if variable.reference in codes else None,
+        )
+        for variable, codes in zip(dataset.variables, dataset.codes, strict=True)
+    }
+    return Recipe(columns=rules)
+
+
 def split_at(recipe: Recipe, plans: Sequence[ColumnPlan], level: str) -> Recipe:
     """Make two levels of each column: below this level of the first column, and from it up."""
     columns = [plan.column.name for plan in plans]
     first = plans[0]
-    if all(map(_is_rising_numbers, plans)):
+    if all(map(_is_rising_numbers, plans)) and not split_level(first):
         codes = np.flatnonzero(first.lookup == first.levels.index(level))
         return with_cuts(recipe, columns, [float(first.column.numbers[codes[0]])])
-    every = list(dict.fromkeys(name for plan in plans for name in plan.levels))
-    order = list(first.levels) if len(every) == len(first.levels) else meaningful_order(every)
+    every = list(dict.fromkeys(name for plan in plans for name in unsplit_levels(plan)))
+    order = every if len(every) == len(unsplit_levels(first)) else meaningful_order(every)
     require(order, f"These columns do not share their levels ({listed(every)}). Split each alone.")
-    low, high = f"below {level}", f"{level} or more"
+    low, high = _halves(level)
     upper = (order or [])[(order or []).index(level) :]
     for plan in plans:
-        values = values_frame(plan).dropna()
-        merge = {v: high if at in upper else low for v, at in values[["value", "level"]].to_numpy()}
+        merge = {value: high if at in upper else low for value, at in _level_of_value(plan).items()}
         changes = {"kind": "ordered", "merge": merge, "order": (low, high), "reference": None}
         recipe = recipe.with_rule([plan.column.name], **changes)
+    return recipe
+
+
+def split_level(plan: ColumnPlan) -> str | None:
+    """The level at which `split_at` merged the column's answers, if it did."""
+    return next((value for value in plan.rule.merge if plan.rule.order == _halves(value)), None)
+
+
+def unsplit_levels(plan: ColumnPlan) -> tuple[str, ...]:
+    """Low to high. A split's merge lists the answers in that order."""
+    return tuple(plan.rule.merge) if split_level(plan) else plan.levels
+
+
+def _level_of_value(plan: ColumnPlan) -> dict[str, str]:
+    if split_level(plan):
+        return {value: value for value in plan.rule.merge}
+    return dict(values_frame(plan).dropna()[["value", "level"]].to_numpy())
+
+
+def _halves(level: str) -> tuple[str, str]:
+    return f"below {level}", f"{level} or more"
+
+
+def with_label_names(recipe: Recipe, plans: Sequence[ColumnPlan]) -> Recipe:
+    """Name columns by their labels, less the question that a block of items shares."""
+    labelled = [plan.column for plan in plans if plan.column.label]
+    names = [column.label.rpartition(" - ")[2].strip()[:_LONGEST_NAME] for column in labelled]
+    uses = Counter([*names, *(plan.name for plan in plans)])
+    for column, name in zip(labelled, names, strict=True):
+        if uses[name] == 1:
+            recipe = recipe.with_rule([column.name], name=name)
     return recipe
 
 

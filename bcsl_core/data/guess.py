@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bcsl_core.arrays import Bools, Floats
+from bcsl_core.data.cells import NON_ANSWER
 from bcsl_core.data.dataset import MAX_LEVELS
 from bcsl_core.data.frames import DATE_REASON
 from bcsl_core.data.raw import RawColumn, spell
@@ -19,11 +20,6 @@ _USUAL_MISSING_CODES = frozenset(
 ) | {777, 888, 997, 998, 999, 9998, 9999, 99999}
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|seqn|eid)($|[\W_])|^index$|^(unnamed|column) ?:? \d)|[a-z]I[dD]$"
-)
-_NON_ANSWER = re.compile(
-    r"do(n['’]?t| not) know|dk|refused?|(prefer|rather) not to (say|answer)|declined?( to answer)?"
-    r"|not (applicable|answered|asked|available)|no (answer|response)|missing|unknown|skipped",
-    re.IGNORECASE,
 )
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _TEXT_PATTERNS = {
@@ -127,7 +123,7 @@ def non_answers(column: RawColumn, answered: Bools) -> list[str]:
     if not (len(column.texts) or column.value_labels) or column.size >= MAX_LEVELS:
         return []
     values = column.values(np.flatnonzero(answered))
-    return [v for v in values if _NON_ANSWER.fullmatch(column.value_labels.get(v, v))]
+    return [v for v in values if NON_ANSWER.fullmatch(column.value_labels.get(v, v))]
 
 
 def _whole(numbers: Floats) -> bool:

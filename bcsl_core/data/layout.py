@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from bcsl_core.arrays import Bools
-from bcsl_core.data.cells import MISSING_MARKS, tidy_text
+from bcsl_core.data.cells import MISSING_MARKS, NON_ANSWER, tidy_text
 from bcsl_core.data.raw import RawColumn, ReadOptions
 from bcsl_core.errors import require
 from bcsl_core.wording import listed
@@ -96,10 +96,15 @@ def _is_data(row: Sequence[str], below: Grid) -> bool:
     return all(not _is_word(cell) or cell in _below(below, at) for at, cell in enumerate(row))
 
 
+def _is_import_row(row: Sequence[str]) -> bool:
+    """The last of Qualtrics' three header rows, which leaves no doubt where the data start."""
+    return any(cell.startswith('{"ImportId"') for cell in row)
+
+
 def _count_label_rows(rows: Grid) -> int:
     """Rows of question texts or units: words above every column of numbers."""
     for count, row in enumerate(rows[:2], start=1):
-        if any(cell.startswith('{"ImportId"') for cell in row):
+        if _is_import_row(row):
             return count
     if len(rows) < 4:
         return 0
@@ -109,7 +114,7 @@ def _count_label_rows(rows: Grid) -> int:
     for position, cell in enumerate(rows[0]):
         below = _below(rows[1:50], position)
         if _is_word(cell):
-            if cell in below:
+            if cell in below or NON_ANSWER.fullmatch(cell.strip()):
                 return 0
             worded += not any(map(_is_word, below)) and any(map(_NUMBER.fullmatch, below))
         elif _NUMBER.fullmatch(cell.strip()):
@@ -135,7 +140,7 @@ def name_columns(
     top = layout.header_row - 1 if layout.header_row else layout.first_data
     if any(map(_filled, grid[:top])):
         notes.append(f"The text above row {top + 1} was skipped as a title.")
-    if layout.label_rows:
+    if layout.label_rows and not _is_import_row(grid[layout.first_data - 1]):
         notes.append(f"{layout.label_rows} row(s) under the names were read as labels, not data.")
     return named, notes
 
@@ -165,7 +170,7 @@ def drop_furniture(columns: Sequence[RawColumn]) -> tuple[list[RawColumn], list[
     repeats = _repeated_headers(columns) & ~blank
     keep = ~(blank | repeats)
     notes = [f"{repeats.sum():,} repeat(s) of the header were skipped."] * bool(repeats.any())
-    last_rows = np.flatnonzero(keep)[-12:]
+    last_rows, footnotes = np.flatnonzero(keep)[-12:], 0
     foot = list(zip(*(column.values(column.codes[last_rows]) for column in columns), strict=True))
     for row, cells in zip(last_rows[:0:-1], foot[:0:-1], strict=True):
         first = next((cell for cell in cells if cell), "")
@@ -178,7 +183,9 @@ def drop_furniture(columns: Sequence[RawColumn]) -> tuple[list[RawColumn], list[
         if column.counts[column.codes[row]] > 1 or not (is_note or is_total):
             break
         keep[row] = False
-        notes.append(f"The last row, {first[:40]!r}, was skipped as a total or footnote.")
+        footnotes += 1
+    if footnotes:  # not quoted: notes go into reports, and a lone cell may be a person's name
+        notes.append(f"{footnotes} row(s) at the foot were skipped as totals or footnotes.")
     return [column if keep.all() else _keep_rows(column, keep) for column in columns], notes
 
 

@@ -28,6 +28,7 @@ class Notice(NamedTuple):
     columns: tuple[str, ...] = ()
     remedy: str = ""  # "leave out", "missing" or "merge" (the values), "counts", or none
     values: tuple[str, ...] = ()
+    cells: str = ""  # quotes cells that are in no analysed level, so it never enters a result
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,9 +118,10 @@ def _binned(column: RawColumn, rule: ColumnRule, answered: Bools, counts: Ints) 
     if len(words):
         text = (
             f"{listed([column.name])} is a measurement, so {column.counts[words].sum():,} cell(s) "
-            f"with no number count as missing, such as {listed(column.values(words[:3]))}."
+            "with no number count as missing."
         )
-        notices.append(Notice(text, (column.name,)))
+        cells = f"They include {listed(column.values(words[:3]))}."
+        notices.append(Notice(text, (column.name,), cells=cells))
     levels = tuple(group_names(cuts))
     return ColumnPlan(column, rule, "", "binned", levels, "", cuts, lookup, notices=tuple(notices))
 
@@ -155,10 +157,10 @@ def _categorical(column: RawColumn, rule: ColumnRule, answered: Bools, counts: I
             levels, ordered = stated + unlisted, not unlisted
             if unlisted and rule.kind != "unordered":
                 text = (
-                    f"The order given for {listed([column.name])} lacks {listed(unlisted)}, so "
-                    "its levels count as unordered."
+                    f"The order given for {listed([column.name])} lacks {len(unlisted)} of its "
+                    "levels, so they all count as unordered."
                 )
-                notices.append(Notice(text, (column.name,)))
+                notices.append(Notice(text, (column.name,), cells=f"Add {listed(unlisted)}."))
     elif rule.kind == "ordered" and not ordered:
         require(
             len(levels) < 3,

@@ -8,7 +8,8 @@ import pandas as pd
 
 from bcsl_core.arrays import Ints
 from bcsl_core.data.dataset import Dataset
-from bcsl_core.data.plan import GAP, ColumnPlan, Notice
+from bcsl_core.data.guess import FEW_LEVELS
+from bcsl_core.data.plan import GAP, ColumnPlan, Notice, plan_column
 from bcsl_core.data.raw import RawTable
 from bcsl_core.data.recipe import ColumnRule, Recipe
 from bcsl_core.data.rows import FlowStep, weigh_rows
@@ -28,10 +29,11 @@ class Preparation:
     @cached_property
     def recipe(self) -> Recipe:
         """The choices with every default written out, so that a new file gets the same levels."""
-        rules = {plan.column.name: self._settled(plan) for plan in self.plans}
+        analysed = {variable.name: variable.levels for variable in self.dataset.variables}
+        rules = {p.column.name: self._settled(p, analysed.get(p.name, ())) for p in self.plans}
         return replace(self.choices, columns=rules)
 
-    def _settled(self, plan: ColumnPlan) -> ColumnRule:
+    def _settled(self, plan: ColumnPlan, analysed: tuple[str, ...]) -> ColumnRule:
         reason = self.dataset.excluded.get(plan.name)
         if reason:
             # These depend on the rows, so another filter or file must decide afresh.
@@ -40,13 +42,28 @@ class Preparation:
         rule = replace(plan.rule, use=True, reason="", kind=plan.kind)
         if plan.kind == "binned":
             return replace(rule, binning="cuts", cuts=plan.cuts) if plan.cuts else rule
-        reference = plan.reference if plan.reference != plan.levels[0] else rule.reference
-        return replace(rule, order=plan.levels, reference=reference)
+        # A recipe is shared, so it names no category that only left-out rows have.
+        order = tuple(level for level in plan.levels if plan.kind == "ordered" or level in analysed)
+        is_own = plan.reference != plan.levels[0] and plan.reference in order
+        return replace(rule, order=order, reference=plan.reference if is_own else rule.reference)
 
     @property
     def used(self) -> list[ColumnPlan]:
         """The plan behind each variable of the dataset."""
         return [plan for plan in self.plans if plan.name not in self.dataset.excluded]
+
+    def set_aside(self) -> list[ColumnPlan]:
+        """The columns with few levels that the user left out, as they would be if used."""
+        plans = (
+            plan_column(plan.column, replace(plan.rule, use=None), plan.column.counts, False)
+            for plan in self.plans
+            if plan.rule.use is False and plan.column.size <= FEW_LEVELS
+        )
+        return [plan for plan in plans if len(plan.levels) > 1]
+
+    def codes_of(self, plan: ColumnPlan) -> Ints:
+        """A column's level in each analysed row."""
+        return plan.codes() if self.file_rows is None else plan.codes()[self.file_rows]
 
     def flow_frame(self) -> pd.DataFrame:
         return pd.DataFrame(self.flow, columns=["step", "rows"])

@@ -1,12 +1,14 @@
 """Which rows are analysed: filters, counts, and the rows that missing values cost."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from bcsl_core.arrays import Bools, Ints
+from bcsl_core.data.guess import is_measurement, reason_to_leave_out
 from bcsl_core.data.limits import require_shape
 from bcsl_core.data.plan import GAP, ColumnPlan
 from bcsl_core.data.raw import RawColumn, RawTable
@@ -36,10 +38,21 @@ def weigh_rows(raw: RawTable, recipe: Recipe) -> tuple[Ints | None, list[FlowSte
         flow.append(FlowStep(f"Cases, counted by {recipe.count_column}", int(weights.sum())))
     for row_filter in recipe.filters:
         column = raw.by_name[row_filter.column]
-        weights *= _passing(column, recipe.rule(column.name), row_filter).take(column.codes)
+        rule = recipe.rule(column.name)
+        weights *= _passing(column, rule, row_filter).take(column.codes)
         require(weights.any(), f"No rows are left after the filter '{row_filter}'. Change it.")
-        flow.append(FlowStep(f"Where {row_filter}", int(weights.sum())))
+        flow.append(FlowStep(f"Where {_reportable(column, rule, row_filter)}", int(weights.sum())))
     return weights, flow
+
+
+def _reportable(column: RawColumn, rule: ColumnRule, row_filter: RowFilter) -> str:
+    """The values of an identifier, an address or free text would name participants."""
+    answered = ~missing_values(column, rule) & (column.counts > 0)
+    if row_filter.test.startswith("is") and reason_to_leave_out(
+        replace(column, aside=""), answered, is_measurement(column, answered)
+    ):
+        return f"{column.name} {row_filter.test} among {len(row_filter.values)} chosen value(s)"
+    return str(row_filter)
 
 
 def _counts(column: RawColumn, rule: ColumnRule) -> Ints:

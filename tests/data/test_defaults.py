@@ -177,9 +177,10 @@ def test_ordinary_values_are_not_flagged(values):
 
 
 def test_words_in_a_measurement_are_named():
-    dataset = dataset_of(x=[*np.arange(40) / 7, "<0.1", "<0.1"])
-    assert dataset.rows == 40
-    assert any("'<0.1'" in line for line in dataset.warnings)
+    prepared = prepare(with_partners(x=[*np.arange(40) / 7, "<0.1", "<0.1"]))
+    assert prepared.dataset.rows == 40
+    assert any("2 cell(s) with no number" in line for line in prepared.dataset.warnings)
+    assert "'<0.1'" in prepared.notices[0].cells
 
 
 def test_a_slip_is_offered_for_merging():

@@ -235,3 +235,35 @@ def test_a_split_is_the_most_even_one_and_high_stays_high():
             assert codes[high].min() > codes[~high].max()
             best = min(abs((codes >= cut).sum() - 15) for cut in range(1, 6))
             assert abs(high.sum() - 15) == best
+
+
+def test_a_split_can_be_moved_without_undoing_it():
+    answers = ["Never", "Rarely", "Sometimes", "Often"]
+    raw = table_from_frame(with_partners(x=answers * 30))
+
+    def split(preparation, level):
+        recipe = edits.split_at(preparation.choices, preparation.plans[:1], level)
+        return prepare(raw, reopened(recipe))
+
+    first = split(prepare(raw), "Rarely")
+    assert edits.split_level(first.plans[0]) == "Rarely"
+    assert edits.unsplit_levels(first.plans[0]) == tuple(answers)
+    assert split(first, "Often").dataset.digest == split(prepare(raw), "Often").dataset.digest
+
+
+def test_labels_become_names_without_their_shared_question_and_never_clash():
+    raw = table_from_frame(TABLE[["age", "smoker", "cough"]].assign(again=TABLE["cough"]))
+    labels = ("How old are you?", "In the last week - Smoking", "Week 1 - Cough", "Week 2 - Cough")
+    columns = (replace(c, label=label) for c, label in zip(raw.columns, labels, strict=True))
+    raw = replace(raw, columns=tuple(columns))
+    named = prepare(raw, edits.with_label_names(Recipe(), prepare(raw).plans))
+    assert named.dataset.names == ("How old are you?", "Smoking", "cough", "again")
+
+
+def test_a_column_that_was_left_out_can_still_group_the_rows():
+    recipe = replace(where("age", "at least", "40"), columns={"smoker": ColumnRule(use=False)})
+    without, with_it = prepare(TABLE, recipe), prepare(TABLE, replace(recipe, columns={}))
+    (plan,) = without.set_aside()
+    place = with_it.dataset.index("smoker")
+    assert plan.levels == with_it.dataset.variables[place].levels
+    np.testing.assert_array_equal(without.codes_of(plan), with_it.dataset.codes[place])
