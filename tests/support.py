@@ -11,6 +11,9 @@ import pandas as pd
 import pytest
 
 from bcsl_core.data.dataset import Dataset
+from bcsl_core.jit import kernel
+from bcsl_core.stats.counting import new_work
+from bcsl_core.stats.scores import family_score
 
 
 def missing(reason):
@@ -56,6 +59,17 @@ def naive_g_square(codes, a, b, given=()):
         statistic += 2 * (table * np.log(np.where(table > 0, table / expected, 1))).sum()
         df += (table.shape[0] - 1) * (table.shape[1] - 1)
     return statistic, df
+
+
+@kernel
+def score_family(table, score, child, parents, work):
+    return family_score(table, score, child, parents, len(parents), work)
+
+
+def network_score(table, score, dag):
+    work = new_work(table)
+    families = enumerate(map(np.flatnonzero, dag.T))
+    return sum(score_family(table, score, child, parents, work) for child, parents in families)
 
 
 def run_r(script, *arguments):

@@ -51,12 +51,16 @@ class DagDraws:
     def __len__(self) -> int:
         return len(self.families)
 
+    def arc_ends(self, draw: int) -> tuple[Ints, Ints]:
+        """The source and the target of each arc of one draw."""
+        parents = self.parents[self.families[draw]]
+        child, slot = np.divmod(np.flatnonzero(parents != NO_PARENT), parents.shape[1])
+        return parents[child, slot].astype(np.int64), child
+
     def arcs(self, draw: int) -> Bools:
         """One draw as a matrix of arrows from row to column."""
-        parents = self.parents[self.families[draw]]
-        child, slot = np.nonzero(parents != NO_PARENT)
-        arcs = np.zeros((len(parents), len(parents)), dtype=bool)
-        arcs[parents[child, slot], child] = True
+        arcs = np.zeros((self.families.shape[1],) * 2, dtype=bool)
+        arcs[self.arc_ends(draw)] = True
         return arcs
 
     def edge_frequencies(self) -> Floats:

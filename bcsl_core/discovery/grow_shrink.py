@@ -1,22 +1,18 @@
 """GSBN (Margaritis and Thrun 1999): Markov blankets first, then the neighbours within them."""
 
-import numpy as np
-
 from bcsl_core.arrays import Bools, Ints
-from bcsl_core.discovery.evidence import LocalSets, Removals
+from bcsl_core.discovery.evidence import LocalSets
 from bcsl_core.discovery.local import (
     Findings,
     joined_removals,
     local_sets,
-    logged_removals,
     new_candidates,
     rank_candidates,
     target_shares,
 )
-from bcsl_core.discovery.pc import both_ways, remove_separated
-from bcsl_core.discovery.separation import FREE, REQUIRED, Search, log_separation, new_search
+from bcsl_core.discovery.pc import Thinning, both_ways, thin
+from bcsl_core.discovery.separation import FREE, REQUIRED, Search, log_separation
 from bcsl_core.jit import as_int, inner, kernel
-from bcsl_core.parallel import thread_map
 from bcsl_core.progress import Progress
 from bcsl_core.stats.gsquare import GSquare, g_square, is_dependent
 from bcsl_core.stats.table import Table
@@ -31,16 +27,11 @@ def grow_shrink_sets(
     blankets = found.agreed
     adjacent = (blankets & (standing == FREE)) | (standing == REQUIRED)
 
-    def thin(share: slice) -> Removals:
-        pairs = int(np.count_nonzero(blankets[share]))
-        search = new_search(table, test, progress.stop_flag, pairs, width)
-        targets = np.arange(share.start, share.stop)
-        remove_separated(search, standing, targets, blankets, found.statistics, adjacent, 0)
-        return logged_removals(search)
-
     shares = target_shares(table)
     progress.stage("Telling neighbours from spouses", len(shares))
-    removals = both_ways(joined_removals([*thread_map(thin, shares, progress), found.removals]))
+    thinning = Thinning(blankets, found.statistics, adjacent, 0, width)
+    parts = thin(table, test, standing, thinning, shares, progress)
+    removals = both_ways(joined_removals([*parts, found.removals]))
     return LocalSets(adjacent, found.statistics, found.degrees, removals), blankets
 
 

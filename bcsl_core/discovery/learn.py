@@ -83,8 +83,13 @@ def require_learnable(dataset: Dataset) -> None:
 
 
 def run_steps(
-    table: Table, constraints: Constraints, settings: LearnSettings, progress: Progress
+    table: Table,
+    constraints: Constraints,
+    settings: LearnSettings,
+    progress: Progress,
+    answer_only: bool = False,
 ) -> Steps:
+    """With `answer_only`, the refinement starts from the AND rule's graph and no vote is held."""
     method, standing = settings.method, pair_standing(constraints)
     limits = settings.rows_per_cell, settings.unreliable_on_original, settings.max_conditioning
     test = g_square_test(table, settings.alpha, *limits)
@@ -101,7 +106,7 @@ def run_steps(
     find = mmpc_sets if method == "mmhc" else hiton_sets
     sets = local_sets(find, table, test, standing, progress, test.max_given)
     skeleton, votes = sets.proposed if method == "or" else sets.agreed, None
-    if method in ("bcsl", "refined"):
+    if method == "bcsl" or (method == "refined" and not answer_only):
         votes = hold_votes(table, test, standing, sets.members, settings, progress)
         a, b = votes.pairs[votes.kept].T
         skeleton[a, b] = skeleton[b, a] = True

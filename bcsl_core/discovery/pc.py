@@ -1,6 +1,6 @@
 """The PC algorithm (Spirtes et al. 2000) and PC-stable (Colombo and Maathuis 2014)."""
 
-from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,14 @@ from bcsl_core.stats.gsquare import GSquare
 from bcsl_core.stats.table import Table
 
 
+class Thinning(NamedTuple):
+    pools: Bools  # row v: the variables that may separate v from another
+    strength: Floats  # of each pair's marginal association
+    adjacent: Bools
+    smallest: int  # the size of the first sets to try
+    log_width: int
+
+
 def pc_sets(
     table: Table, test: GSquare, standing: Ints, progress: Progress, stable: bool
 ) -> LocalSets:
@@ -32,21 +40,35 @@ def pc_sets(
     # Plain PC sees each removal at once, so its order matters and it runs on one thread.
     shares = target_shares(table) if stable else [slice(0, len(adjacent))]
 
-    def thin(depth: int, pools: Bools, share: slice) -> Removals:
-        pairs = int(np.count_nonzero(pools[share])) + int(np.count_nonzero(pools[:, share]))
-        limited = test._replace(max_given=depth)
-        search = new_search(table, limited, progress.stop_flag, pairs, test.max_given)
-        targets = np.arange(share.start, share.stop)
-        remove_separated(search, standing, targets, pools, start.statistics, adjacent, depth)
-        return logged_removals(search)
-
     for depth in range(1, test.max_given + 1):
         if adjacent.sum(axis=1).max() <= depth:
             break
         progress.stage(f"Testing pairs given {depth} more", len(shares))
         pools = adjacent.copy() if stable else adjacent
-        parts += thread_map(partial(thin, depth, pools), shares, progress)
+        thinning = Thinning(pools, start.statistics, adjacent, depth, test.max_given)
+        parts += thin(table, test._replace(max_given=depth), standing, thinning, shares, progress)
     return LocalSets(adjacent, start.statistics, start.degrees, both_ways(joined_removals(parts)))
+
+
+def thin(
+    table: Table,
+    test: GSquare,
+    standing: Ints,
+    thinning: Thinning,
+    shares: list[slice],
+    progress: Progress,
+) -> list[Removals]:
+    """Unjoin in `thinning.adjacent` every pair that a subset of either one's pool separates."""
+    pools, strength, adjacent, smallest, log_width = thinning
+
+    def thin_share(share: slice) -> Removals:
+        pairs = int(np.count_nonzero(pools[share])) + int(np.count_nonzero(pools[:, share]))
+        search = new_search(table, test, progress.stop_flag, pairs, log_width)
+        targets = np.arange(share.start, share.stop)
+        _remove_separated(search, standing, targets, pools, strength, adjacent, smallest)
+        return logged_removals(search)
+
+    return thread_map(thin_share, shares, progress)
 
 
 def both_ways(removals: Removals) -> Removals:
@@ -67,7 +89,7 @@ def _dependent_sets(search: Search, standing: Ints, targets: Ints, findings: Fin
 
 
 @kernel
-def remove_separated(
+def _remove_separated(
     search: Search,
     standing: Ints,
     targets: Ints,

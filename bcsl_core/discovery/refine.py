@@ -90,7 +90,8 @@ def _model(table: Table, constraints: Constraints, most_parents: int) -> Model:
     # The prior alone would join variables of which only one level was seen.
     varies = np.maximum.reduceat(table.totals, table.first[:-1]) < table.rows
     constraints = constraints._replace(allowed=constraints.allowed & np.outer(varies, varies))
-    return new_model(table, centred_bde(table, STRENGTHS[0], PULL), priors, constraints, STRENGTHS)
+    score = centred_bde(table, STRENGTHS[0], PULL)._replace(stronger=STRENGTHS[1] / STRENGTHS[0])
+    return new_model(table, score, priors, constraints)
 
 
 def _joined(ensemble: Ensemble) -> Floats:

@@ -9,13 +9,14 @@ import numpy as np
 
 from bcsl_core.arrays import Bools, Floats, Ints
 from bcsl_core.averaging.result import DagDraws
-from bcsl_core.graph.equivalence import cpdag
+from bcsl_core.graph.equivalence import reversible
 from bcsl_core.graph.knowledge import Constraints
 from bcsl_core.progress import Progress
 
 _PASSES = 3
 _DONORS = 8  # draws to borrow from in each pass
 _WORTH_TRYING = 0.25  # the share of draws that must join a pair before it may be added
+_SURE = 0.75  # the share from which a pair is joined whatever that costs
 
 
 def mark_shares(
@@ -26,10 +27,11 @@ def mark_shares(
     arrows, lines = np.zeros((size, size)), np.zeros((size, size))
     for draw in range(len(draws)):
         progress.check()
-        arcs = cpdag(draws.arcs(draw), constraints)
-        source, target = np.divmod(np.flatnonzero(arcs), size)
-        lines[source, target] += arcs[target, source]
-        arrows[source, target] += ~arcs[target, source]
+        source, target = draws.arc_ends(draw)
+        loose = reversible(source, target, size, constraints)
+        lines[source, target] += loose
+        lines[target, source] += loose
+        arrows[source, target] += ~loose
     return arrows / len(draws), lines / len(draws)
 
 
@@ -40,13 +42,20 @@ def consensus_dag(
     first, second = np.nonzero(np.triu(presence))
     # A pair's mark is 1 for first → second, 2 for the reverse, 3 for both and 0 for neither.
     shares = np.array([matrix[first, second] for matrix in (1 - presence, arrows, arrows.T, lines)])
+    # A sure edge of doubtful direction must not be given up to settle the arrows around it.
+    sure = presence[first, second] >= _SURE
+    shares[0, sure] = -len(first)
     regrets, pairs = shares.max(axis=0) - shares, np.arange(len(first))
     dag = draws.arcs(0)
 
     def present_regrets() -> Floats:
         """For each pair, how many more errors to expect than with its commonest mark."""
-        arcs = cpdag(dag, constraints)
-        return regrets[arcs[first, second] + 2 * arcs[second, first], pairs]
+        marks = dag[first, second] + 2 * dag[second, first]
+        joined = np.flatnonzero(marks)
+        a, b, forward = first[joined], second[joined], marks[joined] == 1
+        ends = np.where(forward, a, b), np.where(forward, b, a)
+        marks[joined[reversible(*ends, len(dag), constraints)]] = 3
+        return regrets[marks, pairs]
 
     best = present_regrets()
 
@@ -87,8 +96,8 @@ def consensus_dag(
         for donor in map(draws.arcs, batch):
             forward, backward = donor[first, second], donor[second, first]
             differs = (forward != dag[first, second]) | (backward != dag[second, first])
-            # The donor's own rare edges are of no use.
-            differs &= likely | ~(forward | backward)
+            # The donor's own rare edges and rare gaps are of no use.
+            differs &= np.where(forward | backward, likely, ~sure)
             for region in _regions(first, second, differs):
                 if best[region].any():
                     attempt(region, forward[region], backward[region])

@@ -71,8 +71,12 @@ class LearnResult:
         if not self.knowledge:
             return np.zeros_like(structure.dag)
         from_data = Graph(self.names, cpdag(structure.dag)).directed
-        allowed, required = self.knowledge.constraints(self.names)
-        return structure.graph.directed & (required | ~allowed.T | ~from_data)
+        return structure.graph.directed & (self.stated | ~from_data)
+
+    @cached_property
+    def stated(self) -> Bools:
+        """The arrows whose opposite the knowledge itself rules out."""
+        return ~self.knowledge.constraints(self.names).allowed.T
 
     def accuracy(self, truth: Graph, against: str = "cpdag") -> Accuracy:
         return accuracy(truth, self.graph, against, self.knowledge)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from bcsl_core.errors import require, require_between, require_choice
+from bcsl_core.errors import require, require_between, require_choice, require_seed, require_whole
 from bcsl_core.parallel import DEFAULT_SEED
 
 METHODS = {
@@ -18,7 +18,6 @@ METHODS = {
 BY_TESTS_ALONE = ("pc", "pc-stable", "gsbn")  # these orient by colliders, not by a score
 UNRELIABLE_RULES = ("dependent", "independent")
 MAX_RESAMPLES = 10_000
-MAX_SEED = 2**63 - 1
 
 
 @dataclass(frozen=True)
@@ -39,16 +38,16 @@ class LearnSettings:
     def __post_init__(self) -> None:
         require_choice("The method", self.method, tuple(METHODS))
         require(0 < self.alpha < 1, f"Alpha must lie between 0 and 1, not {self.alpha}.")
-        require_between("The number of resamples", self.resamples, 1, MAX_RESAMPLES)
-        require_between("The size of conditioning sets", self.max_conditioning or 0, 0, 100)
+        require_whole("The number of resamples", self.resamples, 1, MAX_RESAMPLES)
+        require_whole("The size of conditioning sets", self.max_conditioning or 0, 0, 100)
         require_between("Rows per cell", self.rows_per_cell, 1, 1000)
         for rule in (self.unreliable_on_original, self.unreliable_on_resample):
             require_choice("The rule for unreliable tests", rule, UNRELIABLE_RULES)
         require_between("The weight factor", self.weight_factor, 1, 100)
         require_between("The equivalent sample size", self.ess, 0.001, 1_000_000)
-        require_between("The length of the tabu list", self.tabu_length, 1, 10_000)
-        require_between("The number of steps without gain", self.patience, 1, 10_000)
-        require_between("The seed", self.seed, 0, MAX_SEED)
+        require_whole("The length of the tabu list", self.tabu_length, 1, 10_000)
+        require_whole("The number of steps without gain", self.patience, 1, 10_000)
+        require_seed(self.seed)
 
 
 @dataclass(frozen=True)
@@ -58,5 +57,5 @@ class StabilitySettings:
     seed: int = DEFAULT_SEED
 
     def __post_init__(self) -> None:
-        require_between("The number of resamples", self.resamples, 1, MAX_RESAMPLES)
-        require_between("The seed", self.seed, 0, MAX_SEED)
+        require_whole("The number of resamples", self.resamples, 1, MAX_RESAMPLES)
+        require_seed(self.seed)

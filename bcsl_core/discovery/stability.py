@@ -63,7 +63,7 @@ def _relearn(problem: _Problem, seed: int, progress: Progress) -> tuple[Ints, In
     """The flat positions of one resample's arcs, their half votes, and whether it lost a level."""
     table = resample(problem.table, seed)
     settings = replace(problem.settings, seed=seed)
-    steps = run_steps(table, problem.constraints, settings, progress)
+    steps = run_steps(table, problem.constraints, settings, progress, answer_only=True)
     arcs = cpdag(steps.refinement.dag, problem.constraints) if steps.refinement else steps.arcs
     positions = np.flatnonzero(arcs)
     source, target = np.divmod(positions, len(arcs))

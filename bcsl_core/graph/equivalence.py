@@ -10,12 +10,28 @@ from bcsl_core.jit import inner, kernel
 
 def cpdag(dag: Bools, constraints: Constraints | None = None) -> Bools:
     """Keep an arrow only if every equivalent DAG that obeys the constraints has it."""
-    arcs = _loosen(np.ascontiguousarray(dag))
-    if constraints is not None:
-        ruled_out = arcs & ~dag & ~constraints.allowed
-        if ruled_out.any():
-            return propagate_orientations(arcs & ~ruled_out)
+    sources, targets = np.divmod(np.flatnonzero(dag), len(dag))
+    loose = reversible(sources, targets, len(dag), constraints)
+    arcs = dag.copy()
+    arcs[targets[loose], sources[loose]] = True
     return arcs
+
+
+def reversible(
+    sources: Ints, targets: Ints, size: int, constraints: Constraints | None = None
+) -> Bools:
+    """Which of a DAG's arcs are undirected in its CPDAG. The cost follows the arcs, not `size`²."""
+    loose = _reversible(sources, targets, size)
+    if constraints is None or constraints.allowed[targets[loose], sources[loose]].all():
+        return loose
+    # Knowledge spreads only along undirected edges, whatever points at them (Meek 1995).
+    a, b = sources[loose], targets[loose]
+    nodes, places = np.unique(np.append(a, b), return_inverse=True)
+    tails, heads = places.reshape(2, -1)
+    lines = np.zeros((len(nodes), len(nodes)), dtype=bool)
+    lines[tails, heads], lines[heads, tails] = True, constraints.allowed[b, a]
+    loose[loose.copy()] = propagate_orientations(lines)[heads, tails]
+    return loose
 
 
 def dag_extension(arcs: Bools) -> Bools:
@@ -55,66 +71,60 @@ def is_dag(arcs: Bools) -> bool:
     return len(ready) == len(arcs)
 
 
-@inner
-def mark_compelled(parents: Ints, counts: Ints, compelled: Bools, scratch: Ints) -> None:
-    """Set compelled[v, k] if parents[v, k] → v is in every equivalent DAG (Chickering 1995).
-
-    `parents[v, :counts[v]]` are the parents of v. `scratch` is (3, variables) int64.
-    """
-    finished, visited, stack = 0, 1, 2  # rows of scratch
-    for node in range(len(counts)):
-        scratch[finished, node] = scratch[visited, node] = 0
-    clock = 0
-    for start in range(len(counts)):
-        scratch[stack, 0], depth = start, 1 - min(scratch[finished, start], 1)
-        while depth > 0:  # depth first, so that a node is marked after its parents
-            node = scratch[stack, depth - 1]
-            if scratch[visited, node] < counts[node]:
-                parent = parents[node, scratch[visited, node]]
-                scratch[visited, node] += 1
-                if scratch[finished, parent] == 0:
-                    scratch[stack, depth] = parent
-                    depth += 1
-                continue
-            depth -= 1
-            clock += 1
-            scratch[finished, node] = clock
-            if counts[node] == 0:
-                continue
-            last = parents[node, 0]
-            for k in range(counts[node]):
-                compelled[node, k] = False
-                if scratch[finished, parents[node, k]] > scratch[finished, last]:
-                    last = parents[node, k]
-            common, forces_all = 0, False
-            for j in range(counts[last]):
-                before = common
-                for k in range(counts[node]):
-                    if parents[node, k] == parents[last, j]:
-                        compelled[node, k] = compelled[last, j]
-                        common += 1
-                forces_all |= compelled[last, j] and common == before
-            if forces_all or common < counts[node] - 1:  # the second is a collider at this node
-                for k in range(counts[node]):
-                    compelled[node, k] = True
-
-
 @kernel
-def _loosen(dag: Bools) -> Bools:
-    """The DAG with each reversible arrow undirected."""
-    size = len(dag)
-    parents, counts = np.empty((size, size), dtype=np.int64), np.empty(size, dtype=np.int64)
-    arcs, compelled = np.empty((size, size), dtype=np.bool_), np.empty((size, size), dtype=np.bool_)
-    for child in range(size):
-        counts[child] = 0
-    for parent in range(size):
-        for child in range(size):
-            arcs[parent, child] = dag[parent, child]
-            if dag[parent, child]:
-                parents[child, counts[child]] = parent
-                counts[child] += 1
-    mark_compelled(parents, counts, compelled, np.empty((3, size), dtype=np.int64))
-    for child in range(size):
-        for k in range(counts[child]):
-            arcs[child, parents[child, k]] = not compelled[child, k]
-    return arcs
+def _reversible(sources: Ints, targets: Ints, size: int) -> Bools:
+    """Chickering's (1995) labelling, which visits each node after its parents."""
+    # The arcs into a node form a chain from `first[node]` through `following`, ended by -1.
+    first, waiting = np.empty(size, dtype=np.int64), np.empty(size, dtype=np.int64)
+    finished, stack = np.empty(size, dtype=np.int64), np.empty(size, dtype=np.int64)
+    following, loose = (
+        np.empty(len(sources), dtype=np.int64),
+        np.empty(len(sources), dtype=np.bool_),
+    )
+    for node in range(size):
+        first[node], waiting[node], finished[node] = -1, -1, 0
+    for arc in range(len(sources)):
+        following[arc], loose[arc] = first[targets[arc]], True
+        first[targets[arc]] = waiting[targets[arc]] = arc
+    clock = 0
+    for start in range(size):
+        stack[0], depth = start, 1 - min(finished[start], 1)
+        while depth > 0:
+            node = stack[depth - 1]
+            if waiting[node] >= 0:
+                parent, waiting[node] = sources[waiting[node]], following[waiting[node]]
+                if finished[parent] == 0:
+                    stack[depth] = parent
+                    depth += 1
+            else:
+                depth -= 1
+                clock += 1
+                finished[node] = clock
+                if first[node] >= 0:
+                    _label_family(node, sources, first, following, finished, loose)
+    return loose
+
+
+@inner
+def _label_family(
+    node: int, sources: Ints, first: Ints, following: Ints, finished: Ints, loose: Bools
+) -> None:
+    """Label the arcs into a node from those into its latest parent."""
+    last, parents, arc = sources[first[node]], 0, first[node]
+    while arc >= 0:
+        if finished[sources[arc]] > finished[last]:
+            last = sources[arc]
+        parents, arc = parents + 1, following[arc]
+    common, forces_all, above = 0, False, first[last]
+    while above >= 0:
+        before, arc = common, first[node]
+        while arc >= 0:
+            if sources[arc] == sources[above]:
+                loose[arc] = loose[above]
+                common += 1
+            arc = following[arc]
+        forces_all |= common == before and not loose[above]
+        above = following[above]
+    arc = first[node] if forces_all or common < parents - 1 else -1  # the second is a collider
+    while arc >= 0:
+        loose[arc], arc = False, following[arc]

@@ -27,6 +27,7 @@ class Score(NamedTuple):
     k2: bool
     ess: float
     centre: Floats  # (all levels,), summing to 1 within each variable
+    stronger: float = 1.0  # if above 1, the likelihood is its mean under ess and ess × this
 
 
 def k2(table: Table) -> Score:
@@ -57,15 +58,15 @@ def _log_gamma_large(x: float) -> float:
 
 
 @inner
-def log_rising_sum(counts: Ints, prior: Floats, cells: int) -> float:
-    """The sum over the first `cells` of log Γ(prior + count) - log Γ(prior).
+def log_rising_sum(counts: Ints, prior: Floats, cells: int, scale: float) -> float:
+    """The sum over the first `cells` of log Γ(scale × prior + count) - log Γ(scale × prior).
 
     Most counts are small, so their rising factorials are multiplied up and share a logarithm.
     """
     total, product = 0.0, 1.0
     last_start, last_log_gamma = 0.0, 0.0
     for cell in range(cells):
-        count, start = counts[cell], prior[cell]
+        count, start = counts[cell], scale * prior[cell]
         for step in range(min(count, _STIRLING_FROM)):
             product *= start + step
         if count > _STIRLING_FROM:
@@ -104,52 +105,47 @@ def family_score(
     for position in range(size):
         work.variables[position + 1] = parents[position]
     cells = cell_count(table, work, size + 1)
-    if not fits_dense(table, cells):
-        return _sparse_family_score(table, score, size + 1, work)
+    dense, plain, strong = fits_dense(table, cells), 0.0, 0.0
+    for start in range(2):  # the family, then the parents alone
+        if not dense:
+            filled = _count_occupied(table, score, work, start, size + 1)
+        elif start == 0:
+            count_dense(table, work, size + 1, int(cells))
+            filled = fill_prior(table, score, work, size + 1)
+        else:
+            filled = _sum_out_child(work, table.levels[child], int(cells))
+        sign = 1 - 2 * start
+        plain += sign * log_rising_sum(work.counts, work.prior, filled, 1.0)
+        if score.stronger > 1:
+            strong += sign * log_rising_sum(work.counts, work.prior, filled, score.stronger)
+    if score.stronger > 1:
+        return max(plain, strong) + math.log((1 + math.exp(-abs(plain - strong))) / 2)
+    return plain
 
-    count_dense(table, work, size + 1, int(cells))
+
+@inlined
+def _sum_out_child(work: Work, levels: int, cells: int) -> int:
     counts, prior = work.counts, work.prior
-    filled = fill_prior(table, score, work, size + 1)
-    total = log_rising_sum(counts, prior, filled)
-
-    levels = table.levels[child]
-    configurations = filled // levels
-    for configuration in range(configurations):
+    for configuration in range(cells // levels):
         count, mass = 0, 0.0
         for level in range(levels):
             count += counts[np.uint64(configuration * levels + level)]
             mass += prior[np.uint64(configuration * levels + level)]
         counts[configuration], prior[configuration] = count, mass
-    return total - log_rising_sum(counts, prior, configurations)
+    return cells // levels
 
 
 @inner
-def _sparse_family_score(table: Table, score: Score, size: int, work: Work) -> float:
-    total = 0.0
-    for start in range(2):  # the family, then the parents alone
-        cells = count_sparse(table, work, start, size)
-        for cell in range(cells):
-            mass = score.ess * (table.levels[work.variables[0]] if score.k2 and start else 1)
-            for position in range(start, size):
-                variable = work.variables[position]
-                mass *= score.centre[table.first[variable] + table.codes[variable, work.cell[cell]]]
-            work.prior[cell] = mass
-        total += (1 - 2 * start) * log_rising_sum(work.counts, work.prior, cells)
-    return total
-
-
-@kernel
-def score_family(table: Table, score: Score, child: int, parents: Ints, work: Work) -> float:
-    """`family_score` for use in Python."""
-    return family_score(table, score, child, parents, len(parents), work)
-
-
-def network_score(table: Table, score: Score, dag: Bools) -> float:
-    work = new_work(table)
-    return sum(
-        score_family(table, score, child, np.flatnonzero(parents), work)
-        for child, parents in enumerate(dag.T)
-    )
+def _count_occupied(table: Table, score: Score, work: Work, start: int, stop: int) -> int:
+    """`count_sparse`, with each cell's pseudo-count in `work.prior`."""
+    cells = count_sparse(table, work, start, stop)
+    for cell in range(cells):
+        mass = score.ess * (table.levels[work.variables[0]] if score.k2 and start else 1)
+        for position in range(start, stop):
+            variable = work.variables[position]
+            mass *= score.centre[table.first[variable] + table.codes[variable, work.cell[cell]]]
+        work.prior[cell] = mass
+    return cells
 
 
 @kernel

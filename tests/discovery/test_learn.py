@@ -21,8 +21,8 @@ from bcsl_core.progress import Progress
 from bcsl_core.simulation.random_networks import random_network
 from bcsl_core.simulation.samples import load_network
 from bcsl_core.stats.canonical import canonical_form
-from bcsl_core.stats.scores import bdeu, network_score
-from tests.support import coded_table, is_acyclic
+from bcsl_core.stats.scores import bdeu
+from tests.support import coded_table, is_acyclic, network_score
 
 
 @pytest.fixture(scope="module")
@@ -140,7 +140,8 @@ def test_cancel_stops_the_learner(alarm, method):
 
 
 @pytest.mark.parametrize(
-    "change", [{"alpha": 0}, {"alpha": math.nan}, {"method": "x"}, {"seed": -1}]
+    "change",
+    [{"alpha": 0}, {"alpha": math.nan}, {"method": "x"}, {"seed": -1}, {"resamples": 15.0}],
 )
 def test_bad_settings_are_refused(change):
     with pytest.raises(InputError):

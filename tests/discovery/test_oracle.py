@@ -43,8 +43,7 @@ def steps_with_oracle(true_dag, monkeypatch):
         (resampling, "hiton_sets", hiton.hiton_sets.py_func),
         (learn, "mmpc_sets", mmpc.mmpc_sets.py_func),
         (pc, "_dependent_sets", pc._dependent_sets.py_func),
-        (pc, "remove_separated", pc.remove_separated.py_func),
-        (grow_shrink, "remove_separated", pc.remove_separated.py_func),
+        (pc, "_remove_separated", pc._remove_separated.py_func),
         (grow_shrink, "_blankets", grow_shrink._blankets.py_func),
     ]:
         monkeypatch.setattr(module, name, replacement)

@@ -100,6 +100,20 @@ def test_the_consensus_is_close_to_the_best_of_all_cpdags(knowledge):
         shares = mark_shares(draws, constraints, Progress())
         dag = consensus_dag(draws, *shares, constraints, Progress())
         assert is_acyclic(dag) and (dag <= constraints.allowed).all()
-        best = min(expected_errors(arcs, drawn) for arcs in classes)
+        sure = (dags[drawn] | dags[drawn].swapaxes(1, 2)).mean(axis=0) >= 0.75
+        best = min(expected_errors(arcs, drawn) for arcs in classes if (arcs | arcs.T)[sure].all())
         excess.append(expected_errors(cpdag(dag, constraints), drawn) - best)
     assert np.mean(excess) < 0.1
+
+
+def test_the_consensus_keeps_an_edge_that_every_draw_has():
+    constraints, rng = NO_KNOWLEDGE.constraints("abcdef"), np.random.default_rng(2)
+    for _ in range(40):  # one skeleton, directed at random, so that no mark is sure
+        skeleton = np.triu(rng.random((6, 6)) < 0.5, 1)
+        places = np.array([rng.permutation(6) for _ in range(4)]).repeat(3, axis=0)
+        dags = (skeleton | skeleton.T) & (places[:, :, None] < places[:, None, :])
+        parents = np.where(dags.swapaxes(1, 2), np.arange(6), NO_PARENT)
+        draws = DagDraws.from_parents(parents, np.zeros(len(dags)))
+        shares = mark_shares(draws, constraints, Progress())
+        dag = consensus_dag(draws, *shares, constraints, Progress())
+        np.testing.assert_array_equal(dag | dag.T, skeleton | skeleton.T)

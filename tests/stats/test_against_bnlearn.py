@@ -5,7 +5,7 @@ import pytest
 from bcsl_core.simulation.samples import load_network
 from bcsl_core.stats import scores
 from bcsl_core.stats.canonical import canonical_form
-from tests.support import run_r
+from tests.support import network_score, run_r
 
 SCRIPT = """
 library(bnlearn); files <- commandArgs(TRUE)
@@ -25,7 +25,5 @@ def test_bdeu_k2_and_bic_equal_bnlearns(tmp_path):
 
     form = canonical_form(dataset)
     table, dag = form.table, dag[np.ix_(form.order, form.order)]
-    found = [
-        scores.network_score(table, s, dag) for s in (scores.bdeu(table, 10), scores.k2(table))
-    ]
+    found = [network_score(table, s, dag) for s in (scores.bdeu(table, 10), scores.k2(table))]
     assert [*found, scores.bic(table, dag.copy())] == pytest.approx(list(expected), abs=1e-6)

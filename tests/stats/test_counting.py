@@ -10,6 +10,7 @@ from bcsl_core.stats import scores
 from bcsl_core.stats.canonical import canonical_form
 from bcsl_core.stats.counting import new_work, occupied_cells
 from bcsl_core.stats.table import resample, weighted_table
+from tests.support import score_family
 
 SHAPES = [(1, 2), (63, 3), (512, 4), (513, 2), (3000, 6), (700, 40), (20_000, 2)]
 
@@ -68,7 +69,7 @@ def test_dirichlet_scores_equal_their_formulas(size, most_levels, parent_count):
             lambda cell: 3 * math.prod(shares[v][level] for v, level in enumerate(cell)),
         ),
     ]:
-        found = scores.score_family(table, score, 0, parents, new_work(table))
+        found = score_family(table, score, 0, parents, new_work(table))
         assert found == pytest.approx(naive_score(rows, levels, 0, parents, pseudo_count), abs=1e-8)
 
 

@@ -97,7 +97,7 @@ def _record(
     scores: SetScores, members: int, size: int, counts: Ints, prior: Floats, cells: int
 ) -> None:
     if not len(scores.log_gammas):
-        scores.sums[0, members] = log_rising_sum(counts, prior, cells)
+        scores.sums[0, members] = log_rising_sum(counts, prior, cells, 1.0)
         return
     for row in range(len(scores.masses) if size < scores.largest else 1):
         log_gammas = scores.log_gammas[scores.masses[row] :]

@@ -26,7 +26,7 @@ from bcsl_core.jit import inlined
 from bcsl_core.stats.counting import Work
 
 ANY_PAIR = 0  # add, delete or reverse an arc between any two variables
-PARTNERS = 1  # the same between a variable and one of its partners
+# Kind 1 is the same between a variable and one of its partners.
 SWAP = 2  # trade one of a variable's neighbours for another
 REDEAL = 3  # reverse an arc, and deal the parents of its ends anew between them
 REROOT = 4  # reverse a run of covered arcs, which walks through the DAG's equivalence class

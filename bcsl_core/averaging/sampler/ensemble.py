@@ -10,8 +10,8 @@ from bcsl_core.averaging.sampler.edge_moves import REROOT
 from bcsl_core.averaging.sampler.ladder import (
     Chain,
     Moves,
-    Plan,
     Record,
+    Schedule,
     Target,
     advance,
     scored_replicas,
@@ -56,8 +56,8 @@ class Ensemble(NamedTuple):
         stages = self.betas[None]
         if cool_from is not None:
             stages = np.ascontiguousarray(np.geomspace(cool_from, self.betas, sweeps))
-        plan = Plan(self.moves, stages, sweeps, min(points, sweeps), all_rungs)
-        tasks = [(chain, plan) for chain in self.chains]
+        schedule = Schedule(self.moves, stages, sweeps, min(points, sweeps), all_rungs)
+        tasks = [(chain, schedule) for chain in self.chains]
         chains, records = zip(*parallel_map(advance, target, tasks, progress.silent()), strict=True)
         return self._replace(chains=chains, steps=self.steps + sweeps * self.sweep_steps), records
 

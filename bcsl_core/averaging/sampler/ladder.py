@@ -48,7 +48,7 @@ class Moves(NamedTuple):
     blocks: Blocks | None = None
 
 
-class Plan(NamedTuple):
+class Schedule(NamedTuple):
     moves: Moves
     betas: Floats  # (stages, rungs): the sweeps are shared equally among the stages
     sweeps: int
@@ -73,12 +73,14 @@ def scored_replicas(model: Model, arcs: Bools) -> Dag:
     return replicas
 
 
-def advance(target: Target, task: tuple[Chain, Plan], progress: Progress) -> tuple[Chain, Record]:
-    """Carry out a plan on a copy of the chain."""
-    model, (chain, plan) = target.model, task
+def advance(
+    target: Target, task: tuple[Chain, Schedule], progress: Progress
+) -> tuple[Chain, Record]:
+    """Carry out a schedule on a copy of the chain."""
+    model, (chain, schedule) = target.model, task
     rungs, variables = chain.replicas.sizes.shape
     replicas = chain.replicas.picked(np.arange(rungs))
-    shown = (plan.points, rungs if plan.all_rungs else 1, variables)
+    shown = (schedule.points, rungs if schedule.all_rungs else 1, variables)
     record = Record(
         np.zeros((variables, variables), dtype=np.int32),
         np.zeros((rungs - 1, 2), dtype=np.int64),
@@ -86,12 +88,12 @@ def advance(target: Target, task: tuple[Chain, Plan], progress: Progress) -> tup
         np.zeros(shown),
     )
     scratch, work = new_scratch(variables, chain.stream), new_work(model.table)
-    turns, mix, partners, blocks = plan.moves
+    turns, mix, partners, blocks = schedule.moves
     own = new_block_scratch(len(blocks.sizes) if blocks else 0)
-    moves = (partners, mix, blocks, turns, plan.betas, plan.sweeps)
+    moves = (partners, mix, blocks, turns, schedule.betas, schedule.sweeps)
 
     # The clock only decides where the kernel pauses for Cancel, which changes no result.
-    done, total, chunk = 0, plan.sweeps * sweep_turns(rungs, turns), 2
+    done, total, chunk = 0, schedule.sweeps * sweep_turns(rungs, turns), 2
     while done < total:
         began, stop = time.perf_counter(), min(done + chunk, total)
         _take_turns(

@@ -14,7 +14,6 @@ from bcsl_core.averaging.sampler.dag import (
     Scratch,
     has,
     list_members,
-    log_add,
     pack,
     parent_key,
 )
@@ -31,7 +30,6 @@ _MOST_BUCKETS = 2**21  # 128 MB, for 8 million families
 class Model(NamedTuple):
     table: Table
     score: Score
-    strengths: Floats  # a family's likelihood is the mean over these equivalent sample sizes
     priors: Floats  # (variables + 2,) the log prior of a family by its number of parents
     edge_bonus: float  # the part of the prior that is counted in the score, and so is tempered
     free: Ints  # (variables, words): the parents that each child may gain or lose
@@ -42,13 +40,7 @@ class Model(NamedTuple):
         return max(int(np.isfinite(self.priors).sum()) - 1, 1)
 
 
-def new_model(
-    table: Table,
-    score: Score,
-    priors: Floats,
-    constraints: Constraints,
-    strengths: tuple[float, ...] = (),
-) -> Model:
+def new_model(table: Table, score: Score, priors: Floats, constraints: Constraints) -> Model:
     """No family may have more parents than `priors` has entries for."""
     padded = np.full(len(table.levels) + 2, -np.inf)
     padded[: len(priors)] = priors[: len(padded)]
@@ -56,9 +48,7 @@ def new_model(
     bonus = max(float(padded[1] - padded[0]) + np.log(len(table.levels)), 0.0)
     padded -= bonus * np.arange(len(padded))
     free = constraints.allowed & ~constraints.required
-    return Model(
-        table, score, np.array(strengths or (score.ess,), float), padded, bonus, pack(free.T)
-    )
+    return Model(table, score, padded, bonus, pack(free.T))
 
 
 class ScoreCache:
@@ -79,12 +69,9 @@ class ScoreCache:
 
 
 @inlined
-def _mixed_score(model: Model, child: int, parents: Ints, size: int, work: Work) -> float:
-    total = -np.inf
-    for index in range(len(model.strengths)):
-        score = Score(model.score.k2, model.strengths[index], model.score.centre)
-        total = log_add(total, family_score(model.table, score, child, parents, size, work))
-    return total - np.log(len(model.strengths)) + model.edge_bonus * size
+def _tempered_part(model: Model, child: int, parents: Ints, size: int, work: Work) -> float:
+    score = family_score(model.table, model.score, child, parents, size, work)
+    return score + model.edge_bonus * size
 
 
 @inlined
@@ -107,7 +94,7 @@ def current_score(
     score = recall(cache, key)
     if np.isnan(score):
         size = list_members(dag.parents, child, scratch.stack)
-        score = _mixed_score(model, child, scratch.stack, size, work)
+        score = _tempered_part(model, child, scratch.stack, size, work)
         bucket, value = key & np.uint64(len(cache) - 1), np.float64(score).view(np.uint64)
         for word in range(BLOCK_WORDS - 1, 1, -1):
             cache[bucket, word] = cache[bucket, word - 2]
@@ -130,7 +117,7 @@ def family_gains(
     for other in range(-1, len(gains)):
         if other < 0 or (has(model.free, child, other) and not has(dag.parents, child, other)):
             parents[size] = other
-            score = _mixed_score(model, child, parents, size + (other >= 0), work)
+            score = _tempered_part(model, child, parents, size + (other >= 0), work)
             if other < 0:
                 dag.scores[child] = score
             else:

@@ -28,7 +28,7 @@ def promising_pairs(model: Model, arcs: Bools, each: int, progress: Progress) ->
     dag, size = new_dag(arcs), len(arcs)
     if size <= each + 1:
         return ~np.eye(size, dtype=bool)
-    model = model._replace(strengths=model.strengths[:1])  # enough to rank pairs
+    model = model._replace(score=model.score._replace(stronger=1.0))  # enough to rank pairs
     gains = np.full((size, size), -np.inf)
 
     def fill(start: int) -> None:
