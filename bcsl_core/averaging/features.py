@@ -24,7 +24,6 @@ class Membership(NamedTuple):
     parent: Floats
     child: Floats
     spouse: Floats  # shares a child with j, and is not joined to it
-    shares_child: Floats  # joined or not
 
     @property
     def member(self) -> Floats:
@@ -33,11 +32,11 @@ class Membership(NamedTuple):
 
 def membership(posterior: Posterior) -> Membership:
     draws = posterior.draws
-    sharing, spouses = np.zeros((2, *posterior.edges.shape))
-    _count_spouses(np.ascontiguousarray(draws.families), draws.parents, sharing, spouses)
+    spouses = np.zeros(posterior.edges.shape)
+    _count_spouses(np.ascontiguousarray(draws.families), draws.parents, spouses)
     drawn = draws.edge_frequencies()
     spouse = _without_edge(spouses / len(draws), drawn + drawn.T, posterior.presence)
-    return Membership(posterior.edges, posterior.edges.T, spouse, sharing / len(draws))
+    return Membership(posterior.edges, posterior.edges.T, spouse)
 
 
 def ancestors(posterior: Posterior, progress: Progress | None = None) -> Floats:
@@ -113,8 +112,8 @@ def _without_edge(drawn: Floats, drawn_edge: Floats, edge: Floats) -> Floats:
 
 
 @kernel
-def _count_spouses(families: Ints, parents: Ints, sharing: Floats, spouses: Floats) -> None:
-    """Add to (variables, variables) the draws with a common child, and those with no edge too."""
+def _count_spouses(families: Ints, parents: Ints, spouses: Floats) -> None:
+    """Add to (variables, variables) the draws with a common child and no edge."""
     variables, slots = families.shape[1], parents.shape[1]
     counted = np.zeros((variables, variables), dtype=np.int32)
     for draw in range(len(families)):
@@ -131,7 +130,6 @@ def _count_spouses(families: Ints, parents: Ints, sharing: Floats, spouses: Floa
                         for slot in range(slots):
                             apart &= parents[families[draw, first], slot] != second
                             apart &= parents[families[draw, second], slot] != first
-                        sharing[first, second] = sharing[second, first] = sharing[first, second] + 1
                         spouses[first, second] += apart
                         spouses[second, first] += apart
 

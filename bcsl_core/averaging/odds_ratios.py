@@ -14,6 +14,7 @@ from bcsl_core.averaging.features import membership
 from bcsl_core.averaging.odds_draws import Model, TargetDraws, draw_odds
 from bcsl_core.averaging.odds_kernels import Question, count_outcome
 from bcsl_core.averaging.odds_mixtures import joined, summarise
+from bcsl_core.averaging.odds_regression import can_regress, regress
 from bcsl_core.averaging.odds_result import (
     Mixtures,
     OddsRatios,
@@ -39,6 +40,7 @@ class _Outcome(NamedTuple):
     marginal: Mixtures
     adjusted: Mixtures
     counts: Ints
+    logistic: Floats | None
     done: int
     simulated: int
 
@@ -52,7 +54,8 @@ def odds_ratios(
 ) -> OddsRatios:
     """Every factor's odds ratios for one outcome or several, and by default for all pairs.
 
-    A target's numbers do not depend on which other targets are asked for.
+    A target's numbers do not depend on which other targets are asked for. Named targets also get a
+    logistic regression, unless the table is too wide.
     """
     started = time.perf_counter()
     settings, progress = settings or OddsSettings(), progress or Progress()
@@ -83,6 +86,7 @@ def odds_ratios(
     draws = replace(posterior.draws, families=posterior.draws.families[picks], chains=picks * 0)
     model = Model.of(table, posterior.settings.dirichlet(table), draws.reordered(form.order))
     member, presence = membership(posterior).member, posterior.presence
+    regressing = targets is not None and can_regress(table)
 
     def one_target(target: int) -> _Outcome:
         question = Question(
@@ -97,6 +101,7 @@ def odds_ratios(
         return _Outcome(
             *_mixtures(drawn, presence[owners, target], member[owners, target], len(chosen)),
             count_outcome(table, question)[:, canonical_level],
+            regress(table, question, progress)[:, canonical_level] if regressing else None,
             drawn.done,
             drawn.simulated,
         )
@@ -119,6 +124,7 @@ def odds_ratios(
         posterior.converged,
         _warnings(posterior, settings, dict(zip(names, results, strict=True))),
         time.perf_counter() - started,
+        np.array([result.logistic for result in results]) if regressing else None,
     )
 
 

@@ -12,8 +12,8 @@ import pandas as pd
 from bcsl_core.arrays import Bools, Floats, Ints
 from bcsl_core.averaging.odds_distribution import Contrast, Distribution
 from bcsl_core.averaging.result import Posterior
-from bcsl_core.data.dataset import Variable
-from bcsl_core.errors import require, require_between, require_choice
+from bcsl_core.data.dataset import HasVariables, Variable
+from bcsl_core.errors import require, require_choice, require_seed, require_whole
 from bcsl_core.parallel import DEFAULT_SEED
 
 EMPTY_SHARE_TO_FLAG = 0.1
@@ -42,12 +42,8 @@ class OddsSettings:
             "The negligible range needs a lower end above 0 and at most 1, and an upper end of at "
             f"least 1, such as 0.9 to 1.1, not {self.negligible}.",
         )
-        for what, value, low, high in (
-            ("The number of odds-ratio draws", self.draws, 10, 200_000),
-            ("The seed", self.seed, 0, 2**63 - 1),
-        ):
-            require_between(what, value, low, high)
-            require(hasattr(value, "__index__"), f"{what} must be a whole number, not {value}.")
+        require_whole("The number of odds-ratio draws", self.draws, 10, 200_000)
+        require_seed(self.seed)
 
 
 class Mixtures(NamedTuple):
@@ -63,7 +59,7 @@ class Mixtures(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class OddsRatios:
+class OddsRatios(HasVariables):
     """Each level of each factor against its reference, for one pair of levels of each target."""
 
     settings: OddsSettings
@@ -80,10 +76,7 @@ class OddsRatios:
     converged: bool = True
     warnings: tuple[str, ...] = ()
     seconds: float = 0.0
-
-    @cached_property
-    def names(self) -> tuple[str, ...]:
-        return tuple(variable.name for variable in self.variables)
+    logistic: Floats | None = None  # (targets, 2, all levels): coefficients and errors, or 0
 
     def matches(self, posterior: Posterior) -> bool:
         """Whether these odds ratios were computed from that posterior."""
@@ -93,13 +86,17 @@ class OddsRatios:
         """The same result with another negligible range. Nothing is drawn again."""
         return replace(self, settings=replace(self.settings, negligible=(low, high)))
 
-    def table(self, outcome: str | None = None, adjusted: bool = False) -> pd.DataFrame:
+    def table(
+        self, outcome: str | None = None, adjusted: bool = False, least_member: float = 0.0
+    ) -> pd.DataFrame:
         """One row per contrast, for one outcome or all: likely members by strength, then the rest.
 
         With `adjusted`, the adjusted variant takes the place of the MBG-based ratio throughout.
+        Factors less likely than `least_member` to be in the outcome's blanket are left out.
         """
         places = range(len(self.targets)) if outcome is None else [self._place(outcome)]
         wanted = self._owners != self._target_numbers[places, None]
+        wanted &= (self.member[places] >= least_member)[:, self._owners]
         wanted[:, self._references] = False
         row, level = np.nonzero(wanted)
         place = np.array(places)[row]
@@ -112,6 +109,14 @@ class OddsRatios:
         np.maximum.at(strength, (row, factor), abs(np.log(columns["odds_ratio"])) * (member >= 0.5))
         order = np.lexsort((-member, -strength[row, factor], row))
         return pd.DataFrame({name: values[order] for name, values in columns.items()})
+
+    def logistic_table(self) -> pd.DataFrame:
+        """Each contrast that logistic regression on all other variables can estimate."""
+        require(self.logistic is not None, "Only named outcomes get a logistic regression.")
+        assert self.logistic is not None
+        place, level = np.nonzero(self.logistic[:, 1])
+        estimates = _wald("logistic", *self.logistic[place, :, level].T)
+        return pd.DataFrame(self._labels(place, level) | estimates)
 
     def matrix(self, column: str = "odds_ratio", adjusted: bool = False) -> Floats:
         """A column of `table` as [factor, outcome], with each factor at its `outcome_levels`.
@@ -172,7 +177,7 @@ class OddsRatios:
     @cached_property
     def _owners(self) -> Ints:
         """The variable of each level, with all variables' levels in one list."""
-        return np.repeat(np.arange(len(self.names)), [len(v.levels) for v in self.variables])
+        return np.repeat(np.arange(len(self.names)), self.level_counts)
 
     @cached_property
     def _first(self) -> Ints:
@@ -268,10 +273,10 @@ def _crude(cells: Ints) -> dict[str, Any]:
     empty = (cells == 0).any(axis=1)
     filled = cells + 0.5 * empty[:, None]
     log_ratio = np.log(filled) @ np.array([-1, 1, 1, -1])
-    margin = _Z_95 * np.sqrt((1 / filled).sum(axis=1))
-    return {
-        "crude": np.exp(log_ratio),
-        "crude_low": np.exp(log_ratio - margin),
-        "crude_high": np.exp(log_ratio + margin),
-        "crude_empty_cells": empty,
-    }
+    error = np.sqrt((1 / filled).sum(axis=1))
+    return _wald("crude", log_ratio, error) | {"crude_empty_cells": empty}
+
+
+def _wald(name: str, log_ratio: Floats, error: Floats) -> dict[str, Any]:
+    ends = {name: 0.0, f"{name}_low": -_Z_95, f"{name}_high": _Z_95}
+    return {column: np.exp(log_ratio + z * error) for column, z in ends.items()}

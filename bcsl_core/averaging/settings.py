@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bcsl_core.errors import require, require_between, require_choice
+from bcsl_core.errors import require_between, require_choice, require_seed, require_whole
 from bcsl_core.parallel import DEFAULT_SEED
 from bcsl_core.stats.scores import Score, bdeu, centred_bde, k2
 from bcsl_core.stats.table import Table
@@ -41,16 +41,12 @@ class AverageSettings:
         require_between("The equivalent sample size", self.ess, 0.001, 1_000_000)
         require_between("The tolerance", self.tolerance, 0.001, 1)
         require_between("The effort", self.effort, 0.001, 10_000)
-        for what, value, low, high in (
-            ("The parent limit", self.max_parents, 1, MAX_PARENTS),
-            ("The number of draws", self.draws, 10, 1_000_000),
-            ("The number of chains", self.chains, 2, 64),
-            ("The burn-in", self.paper_burn_in, 0, 10**10),
-            ("The number of steps", self.paper_steps, 100, 10**10),
-            ("The seed", self.seed, 0, 2**63 - 1),
-        ):
-            require_between(what, value, low, high)
-            require(hasattr(value, "__index__"), f"{what} must be a whole number, not {value}.")
+        require_whole("The parent limit", self.max_parents, 1, MAX_PARENTS)
+        require_whole("The number of draws", self.draws, 10, 1_000_000)
+        require_whole("The number of chains", self.chains, 2, 64)
+        require_whole("The burn-in", self.paper_burn_in, 0, 10**10)
+        require_whole("The number of steps", self.paper_steps, 100, 10**10)
+        require_seed(self.seed)
 
     @classmethod
     def as_published(cls, **changes: Any) -> "AverageSettings":

@@ -19,8 +19,7 @@ from bcsl_core.graph.knowledge import NO_KNOWLEDGE, Knowledge
 from bcsl_core.progress import Progress
 from bcsl_core.stats.canonical import canonical_form
 from bcsl_core.stats.counting import new_work
-from bcsl_core.stats.scores import score_family
-from tests.support import all_dags, coded_table, is_acyclic
+from tests.support import all_dags, coded_table, is_acyclic, score_family
 
 
 def related_table(levels, rows, seed=0, copying=0.45):

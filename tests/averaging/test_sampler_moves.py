@@ -14,7 +14,14 @@ from bcsl_core.averaging.sampler.block_moves import MOST_MEMBERS, Blocks
 from bcsl_core.averaging.sampler.dag import arcs_of
 from bcsl_core.averaging.sampler.edge_moves import KINDS, REROOT
 from bcsl_core.averaging.sampler.ensemble import new_ensemble
-from bcsl_core.averaging.sampler.ladder import Chain, Moves, Plan, Target, advance, scored_replicas
+from bcsl_core.averaging.sampler.ladder import (
+    Chain,
+    Moves,
+    Schedule,
+    Target,
+    advance,
+    scored_replicas,
+)
 from bcsl_core.averaging.sampler.model import ScoreCache, new_model
 from bcsl_core.averaging.sampler.tuning import tickets
 from bcsl_core.data.dataset import Dataset
@@ -24,8 +31,8 @@ from bcsl_core.progress import Progress
 from bcsl_core.simulation.random_networks import random_network
 from bcsl_core.stats.canonical import canonical_form
 from bcsl_core.stats.counting import new_work
-from bcsl_core.stats.scores import k2, network_score, score_family
-from tests.support import all_dags, is_acyclic
+from bcsl_core.stats.scores import k2
+from tests.support import all_dags, is_acyclic, network_score, score_family
 
 SIZE = 4
 DAGS = np.array(list(all_dags(SIZE)))
@@ -99,7 +106,7 @@ def test_a_move_keeps_the_distribution(kind, block, rungs, has_data, knowledge):
     lopsided = tickets(np.arange(SIZE**2).reshape(SIZE, SIZE) % 5 + 0.2)
     blocks = some_blocks(target.model, block, knowledge) if block else None
     moves = Moves(1, (40 if kind == REROOT else 6) * (np.arange(KINDS) == kind), lopsided, blocks)
-    plan = Plan(moves, BETAS[None, :rungs], 2)
+    plan = Schedule(moves, BETAS[None, :rungs], 2)
 
     ends = np.empty_like(starts)
     for run, seed in enumerate(spawn_seeds(1, STARTS)):
