@@ -25,7 +25,7 @@ def install(requirement: str) -> None:
     if stamp.exists():
         return
     print("Installing into .venv. This happens once and takes a minute or two.", flush=True)
-    venv.create(ENVIRONMENT, with_pip=True)
+    venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")  # as `python -m venv` does
     if subprocess.call([PYTHON, "-m", "pip", "install", "--quiet", "-e", requirement], cwd=ROOT):
         sys.exit("The installation failed; pip's message above says why.")
     stamp.touch()

@@ -21,7 +21,8 @@ Result = TypeVar("Result")
 
 DEFAULT_SEED = 1
 MAX_WORKERS = 256
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_ALLOWED = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+CORES = min(_ALLOWED or 1, MAX_WORKERS)
 
 
 class _Workers(NamedTuple):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from bcsl_core.data.dataset import Dataset
 from bcsl_core.graph.graph import Graph
-from bcsl_core.simulation.fitting import fit_network
+from bcsl_core.simulation.fitting import fit_tables
 from bcsl_core.simulation.samples import load_network
 from bcsl_core.simulation.tiling import tile
 from benchmarks import harness
@@ -48,7 +48,7 @@ def _case(name: str, rows: int) -> Case | None:
             links = edges - copies * int(network.graph.arcs.sum())
             network, origin = tile(network, copies, links), "tiled"
     elif smallest := _supplied(name, ROWS[0]):
-        network, origin = fit_network(smallest.truth, smallest.dataset), "fitted"
+        network, origin = fit_tables(smallest.truth, smallest.dataset), "fitted"
     else:
         return None
     return Case(name, origin, network.sample(rows, seed=rows), network.graph)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bcsl_core import __version__
+from bcsl_core.arrays import Floats
 from bcsl_core.data.dataset import Dataset, Variable
 from bcsl_core.errors import InputError
 from bcsl_core.graph.graph import Graph
@@ -39,6 +40,12 @@ DEPENDENTS: dict[str, tuple[str, ...]] = {
     "association": (),
     "comparison": (),
     "network": (),
+}
+GRAPHS = {
+    "learned": "Learned graph",
+    "stability": "Averaged network of the bootstrap",
+    "posterior": "Posterior of 0.5 or more",
+    "ising": "Ising network",
 }
 
 
@@ -116,6 +123,25 @@ class Analysis:
         return tuple(
             dict.fromkeys(line for part in parts for line in getattr(part, "warnings", ()))
         )
+
+    def graphs(self) -> dict[str, Graph]:
+        """The graph of each result that has one, by the keys of GRAPHS."""
+        found = {
+            "learned": self.learned and self.learned.graph,
+            "stability": self.stability and self.stability.graph(),
+            "posterior": self.posterior and self.posterior.graph(),
+            "ising": self.ising and self.ising.graph,
+        }
+        return {slot: graph for slot, graph in found.items() if graph}
+
+    def measures(self) -> dict[str, Floats]:
+        """What each method says of every pair, as symmetric matrices."""
+        found = {
+            "posterior": self.posterior.presence if self.posterior else None,
+            "stability": self.stability.strength if self.stability else None,
+            "ising_weight": self.ising.weights if self.ising else None,
+        }
+        return {name: matrix for name, matrix in found.items() if matrix is not None}
 
     def with_results(self, **results: Any) -> Analysis:
         """Store results, and drop any that were computed from the ones they replace."""

@@ -189,9 +189,10 @@ def _recoveries(truth: Bools, guesses: dict[str, Bools]) -> tuple[Recovery, ...]
 
 def _warnings(posterior: Posterior, ising: IsingResult) -> tuple[str, ...]:
     warnings = []
-    if ising.split:
+    joined = {ising.names[v] for v in np.nonzero((posterior.presence >= 0.5) | ising.graph.arcs)[0]}
+    if split := [name for name in ising.split if name in joined]:
         warnings.append(
-            f"The methods saw different codings: only the Ising network had {listed(ising.split)} "
+            f"The methods saw different codings: only the Ising network had {listed(split)} "
             "split in two, so its weights there measure another contrast than the odds ratios. "
             "Put all methods on the two-level coding to compare like with like."
         )

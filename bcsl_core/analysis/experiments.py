@@ -3,7 +3,6 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
 from typing import NamedTuple, TypeAlias
 
 import pandas as pd
@@ -12,9 +11,9 @@ from bcsl_core.averaging.average import average
 from bcsl_core.averaging.settings import AverageSettings
 from bcsl_core.data.dataset import Dataset
 from bcsl_core.discovery.learn import learn
-from bcsl_core.discovery.settings import MAX_SEED, LearnSettings
 from bcsl_core.discovery.settings import METHODS as LEARNERS
-from bcsl_core.errors import InputError, require, require_between, require_choice
+from bcsl_core.discovery.settings import LearnSettings
+from bcsl_core.errors import InputError, require, require_between, require_choice, require_seed
 from bcsl_core.graph.equivalence import is_dag
 from bcsl_core.graph.graph import Graph
 from bcsl_core.graph.metrics import Accuracy, accuracy, comparable_truth
@@ -53,7 +52,7 @@ class TrialSettings:
     def __post_init__(self) -> None:
         require_between("The number of rows", self.rows, MIN_ROWS, MAX_ROWS)
         require_between("The share of misrecorded cells", self.noise, 0, MAX_NOISE)
-        require_between("The seed", self.seed, 0, MAX_SEED)
+        require_seed(self.seed)
         require(self.methods, "Choose at least one method.")
         for method in self.methods:
             require_choice("The method", method, tuple(METHODS))
@@ -176,7 +175,7 @@ def run_trial(
 
 def _without_constants(dataset: Dataset) -> Dataset:
     """As when a file is opened: a rare variable may never vary in a small sample."""
-    varies = dataset.codes.min(axis=1) < dataset.codes.max(axis=1)
+    varies = dataset.varies
     if varies.all():
         return dataset
     require(
@@ -185,9 +184,7 @@ def _without_constants(dataset: Dataset) -> Dataset:
         "the variables less rare.",
     )
     note = "Variables that never varied in a table were left out, so their edges count as missing."
-    return Dataset(
-        tuple(compress(dataset.variables, varies)), dataset.codes[varies], warnings=(note,)
-    )
+    return replace(dataset.keeping(varies, "constant in this table"), warnings=(note,))
 
 
 def answer(

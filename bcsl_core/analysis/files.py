@@ -24,7 +24,7 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
     try:
         new_folders = {up for target in targets for up in target.parents if not up.exists()}
         for target, content in zip(targets, files.values(), strict=True):
-            require(not target.is_dir(), f"{target} is a folder. Move it, or write elsewhere.")
+            _require_replaceable(target)
             target.parent.mkdir(parents=True, exist_ok=True)
             drafts[target] = target.with_name(f".{secrets.token_hex(6)}.part")
             _write_draft(drafts[target], content, target)
@@ -44,6 +44,18 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
         for path in sorted(new_folders, reverse=True):
             with suppress(OSError):
                 path.rmdir()  # succeeds only if nothing was published in it
+
+
+def _require_replaceable(target: Path) -> None:
+    """Windows cannot replace an open or read-only file, and would say so halfway through."""
+    require(not target.is_dir(), f"{target} is a folder. Move it, or write elsewhere.")
+    try:
+        with suppress(FileNotFoundError):
+            target.open("r+b").close()
+    except PermissionError as error:
+        raise InputError(
+            f"{target} is read-only, or open in another program. Close it, or write elsewhere."
+        ) from error
 
 
 def _write_draft(draft: Path, content: bytes, target: Path) -> None:

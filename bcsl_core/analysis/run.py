@@ -17,7 +17,7 @@ from bcsl_core.graph.graph import Graph
 from bcsl_core.ising.association import chi_square
 from bcsl_core.ising.fit import fit_ising
 from bcsl_core.progress import Progress
-from bcsl_core.simulation.fitting import fit_network
+from bcsl_core.simulation.fitting import fit_tables
 
 ROUNDING = 1e-6  # processors differ in their last digits, and some results are stored as float32
 
@@ -85,6 +85,6 @@ def with_network(analysis: Analysis) -> Analysis:
         return analysis
     dag = Graph(analysis.names, analysis.learned.structure.dag)
     try:
-        return replace(analysis, network=fit_network(dag, analysis.dataset))
+        return replace(analysis, network=fit_tables(dag, analysis.dataset))
     except InputError:  # its tables would be too large to hold; the report says so
         return analysis

@@ -28,7 +28,7 @@ from bcsl_core.discovery.vote import Votes
 from bcsl_core.graph.graph import Graph
 from bcsl_core.graph.knowledge import Knowledge
 from bcsl_core.ising.association import Association, AssociationSettings
-from bcsl_core.ising.resamples import Bootstrap, CaseDropping
+from bcsl_core.ising.resample_results import Bootstrap, CaseDropping
 from bcsl_core.ising.result import IsingResult
 from bcsl_core.ising.settings import IsingSettings
 from bcsl_core.simulation.network import BayesNet

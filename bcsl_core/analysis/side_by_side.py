@@ -1,17 +1,14 @@
 """Two analyses set against each other: edges gained and lost, and shifts in their support."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, is_dataclass
 from html import escape
 
 import numpy as np
 import pandas as pd
 
-from bcsl_core.analysis.analysis import Analysis
+from bcsl_core.analysis.analysis import GRAPHS, Analysis
 from bcsl_core.analysis.plan import Plan
 from bcsl_core.arrays import Floats
-from bcsl_core.averaging.odds_result import level_code
-from bcsl_core.data.dataset import Dataset
-from bcsl_core.data.rows import FlowStep
 from bcsl_core.errors import require, require_choice
 from bcsl_core.graph.graph import Graph
 from bcsl_core.graph.metrics import edge_verdicts
@@ -21,18 +18,13 @@ NO_TEST = (
     "This describes two results. It is no test of whether they differ: an edge can come or go by "
     "chance, and fewer rows alone give fewer edges."
 )
-GRAPHS = {
-    "learned": "Learned graph",
-    "posterior": "Posterior of 0.5 or more",
-    "ising": "Ising network",
-}
 NOTABLE_SHIFT = 0.05
 _CHANGES = {
     "correct": "unchanged",
     "extra": "gained",
     "missing": "lost",
-    "reversed": "reoriented",
-    "undirected": "reoriented",
+    "reversed": "reversed",
+    "undirected": "arrow in one",
 }
 _MARKS = np.array(["none", "→", "←", "—"], dtype=object)
 
@@ -52,7 +44,7 @@ class SideBySide:
         return self.graphs[0].names
 
     def changes(self) -> dict[tuple[int, int], str]:
-        """Each pair in either graph: unchanged, gained, lost or reoriented in the second."""
+        """Each pair in either graph: unchanged, gained, lost, reversed, or an arrow in one."""
         return {pair: _CHANGES[verdict] for pair, verdict in edge_verdicts(*self.graphs).items()}
 
     def table(self) -> pd.DataFrame:
@@ -71,7 +63,7 @@ class SideBySide:
             table[f"{measure}_first"], table[f"{measure}_second"] = first[a, b], second[a, b]
             table[f"{measure}_shift"] = second[a, b] - first[a, b]
         shifts = [-table[f"{measure}_shift"].abs() for measure in reversed(self.measures)]
-        rank = table["change"].map({"gained": 0, "lost": 0, "reoriented": 1}).fillna(2)
+        rank = table["change"].map({"gained": 0, "lost": 0, "reversed": 1}).fillna(2)
         return table.iloc[np.lexsort([*shifts, rank])].reset_index(drop=True)
 
     def _repr_html_(self) -> str:
@@ -85,9 +77,11 @@ def shared_methods(first: Analysis, second: Analysis) -> list[str]:
 
 
 def side_by_side(first: Analysis, second: Analysis, method: str | None = None) -> SideBySide:
-    """`method` picks whose graphs are compared: "learned", "posterior" or "ising"."""
+    """`method` is the key of GRAPHS whose graphs are compared."""
     methods = shared_methods(first, second)
-    require(methods, "The two analyses have no method in common. Run the same one on both.")
+    held = (listed(GRAPHS[s] for s in GRAPHS if s in side.results) for side in (first, second))
+    has = "The first has {}, and the second {}".format(*(text or "none" for text in held))
+    require(methods, f"The two analyses have no method in common. {has}. Run what is lacking.")
     method = method or methods[0]
     require_choice("The method that both analyses have", method, tuple(methods))
     in_second = set(second.names)
@@ -98,50 +92,16 @@ def side_by_side(first: Analysis, second: Analysis, method: str | None = None) -
     unconverged = [side for side, found in posteriors.items() if found and not found.converged]
     return SideBySide(
         method,
-        (_graph(first, method).restricted_to(names), _graph(second, method).restricted_to(names)),
+        (first.graphs()[method].restricted_to(names), second.graphs()[method].restricted_to(names)),
         {measure: (one[measure], other[measure]) for measure in one if measure in other},
         tuple(_differences(first, second)),
         tuple(f"The sampler of the {side} analysis has not converged." for side in unconverged),
     )
 
 
-def subgroup(analysis: Analysis, variable: str, level: str) -> Analysis:
-    """The rows at one level, with no results yet. Cut-points and levels stay as they are."""
-    dataset = analysis.require_rows()
-    place = dataset.index(variable)
-    code = level_code(dataset.variables[place], level)
-    codes = dataset.codes[:, dataset.codes[place] == code]
-    varies = (codes != codes[:, :1]).any(axis=1)
-    title = f"{variable} = {level}"
-    require(varies.sum() >= 2, f"Too few rows have {title} to analyse. Choose a larger group.")
-    constant = [name for name, kept in zip(dataset.names, varies, strict=True) if not kept]
-    return Analysis(
-        title,
-        Dataset(
-            tuple(v for v, kept in zip(dataset.variables, varies, strict=True) if kept),
-            np.ascontiguousarray(codes[varies]),
-            dataset.excluded | dict.fromkeys(constant, "constant in this group"),
-        ),
-        flow=(*analysis.flow, FlowStep(f"With {title}", codes.shape[1])),
-        knowledge=analysis.knowledge.renamed({n: n for n in dataset.names if n not in constant}),
-        layout=analysis.layout,
-    )
-
-
-def _graph(analysis: Analysis, method: str) -> Graph:
-    result = analysis.results[method]
-    graph: Graph = result.graph() if method == "posterior" else result.graph
-    return graph
-
-
 def _measures(analysis: Analysis, names: list[str]) -> dict[str, Floats]:
     places = pd.Index(analysis.names).get_indexer(names)
-    matrices = {
-        "posterior": analysis.posterior.presence if analysis.posterior else None,
-        "stability": analysis.stability.strength if analysis.stability else None,
-        "ising_weight": analysis.ising.weights if analysis.ising else None,
-    }
-    return {k: m[np.ix_(places, places)] for k, m in matrices.items() if m is not None}
+    return {name: matrix[np.ix_(places, places)] for name, matrix in analysis.measures().items()}
 
 
 def _differences(first: Analysis, second: Analysis) -> list[str]:
@@ -154,6 +114,11 @@ def _differences(first: Analysis, second: Analysis) -> list[str]:
             lines.append(f"Only the {side} has {listed(alone)}, so their edges are not compared.")
     if recoded := [name for name in one if name in other and one[name] != other[name]]:
         lines.append(f"The levels of {listed(recoded)} differ.")
+    if first.ising and second.ising:
+        halves = {variable.name: variable for variable in second.ising.variables}
+        cut = (v.name for v in first.ising.variables if halves.get(v.name, v).levels != v.levels)
+        if cut_apart := [name for name in cut if name not in recoded]:
+            lines.append(f"The Ising networks split {listed(cut_apart)} at different levels.")
     if not lines and first.summary.digest != second.summary.digest:
         lines.append("The tables have the same size, but different rows.")
     if first.knowledge != second.knowledge:
@@ -163,7 +128,7 @@ def _differences(first: Analysis, second: Analysis) -> list[str]:
         old, new = (getattr(plan, method) for plan in plans)
         for field in fields(old):
             before, after = getattr(old, field.name), getattr(new, field.name)
-            if before != after:
+            if before != after and not is_dataclass(before):
                 setting = field.name.replace("_", " ")
                 label = GRAPHS[method].split(" of ")[0]
                 lines.append(f"{label}, {setting}: {before} against {after}.")

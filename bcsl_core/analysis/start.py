@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from bcsl_core.analysis.analysis import Analysis
+from bcsl_core.analysis.analysis import Analysis, DataSummary
 from bcsl_core.data.dataset import Dataset
 from bcsl_core.data.graph_file import align_graph, read_graph
 from bcsl_core.data.knowledge_file import read_knowledge
@@ -49,6 +49,7 @@ def start_analysis(
     if truth:
         truth, warnings = align_graph(truth, dataset)
         dataset = replace(dataset, warnings=dataset.warnings + warnings)
+        analysis = replace(analysis, summary=DataSummary.of(dataset))
     return replace(analysis, dataset=dataset, binary=binary, knowledge=knowledge, truth=truth)
 
 

@@ -4,14 +4,10 @@ import argparse
 import ipaddress
 import sys
 import tomllib
-from pathlib import Path
 from typing import Any
 
 from bcsl_core.errors import require, require_between
-
-_PACKAGE = Path(__file__).parent.parent
-_IN_WHEEL = _PACKAGE / "dashboard"
-DASHBOARD = _IN_WHEEL if _IN_WHEEL.is_dir() else _PACKAGE.parent
+from bcsl_core.install import DASHBOARD
 
 
 def run(arguments: argparse.Namespace) -> None:

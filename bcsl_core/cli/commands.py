@@ -4,6 +4,7 @@ import argparse
 import json
 import sys
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from bcsl_core import api
@@ -83,7 +84,12 @@ def _report(arguments: argparse.Namespace, progress: Progress) -> Output:
         unchanged or arguments.rerun,
         "Another --seed or --exclude changes the results. Add --rerun, or leave it out.",
     )
-    data = arguments.data
+    copy = arguments.out / "analysis.bcsl"
+    require(
+        not (arguments.rerun and copy.exists() and copy.samefile(arguments.saved)),
+        f"The rerun would overwrite the input {arguments.saved}. Choose another --out folder.",
+    )
+    data, arguments.source = arguments.data, Path(saved.source).is_file() and saved.source
     if exclude:  # the file is read again even if the rows were saved, so it must be checked
         data = data or saved.source
         require(data, "--exclude needs the data file. Give it with --data.")
@@ -172,7 +178,7 @@ def _recipe(arguments: argparse.Namespace) -> Recipe:
 
 
 def _spare_inputs(arguments: argparse.Namespace, files: dict[str, bytes]) -> None:
-    for kind in ("data", "recipe", "knowledge", "truth"):
+    for kind in ("data", "source", "recipe", "knowledge", "truth"):
         source = getattr(arguments, kind, None)
         for name, content in files.items():
             target = arguments.out / name

@@ -10,7 +10,7 @@ from bcsl_core.data.split import split_in_two
 from bcsl_core.errors import require
 from bcsl_core.ising.logistic import FEWEST_IN_LEVEL
 from bcsl_core.ising.network import Network, binary_table, fit_network
-from bcsl_core.ising.resamples import Bootstrap
+from bcsl_core.ising.resample_results import Bootstrap
 from bcsl_core.ising.resampling import resample
 from bcsl_core.ising.result import IsingResult
 from bcsl_core.ising.settings import IsingSettings
@@ -85,6 +85,10 @@ def fit_ising(
     )
 
 
+def split_warning(split: tuple[str, ...]) -> str:
+    return f"The Ising network needs two levels, so it split {listed(split)} in two."
+
+
 def _warnings(
     names: tuple[str, ...],
     split: tuple[str, ...],
@@ -94,7 +98,7 @@ def _warnings(
 ) -> list[str]:
     warnings = []
     if split:
-        warnings.append(f"The Ising network needs two levels, so it split {listed(split)} in two.")
+        warnings.append(split_warning(split))
     if left_out:
         warnings.append(
             f"The Ising network leaves out {listed(left_out)}: one level has at most one row."

@@ -7,7 +7,7 @@ import numpy as np
 
 from bcsl_core.arrays import Bools, Floats, Ints
 from bcsl_core.ising.network import BinaryTable, Network, fit_network
-from bcsl_core.ising.resamples import DROPPED_SHARES, Bootstrap, CaseDropping
+from bcsl_core.ising.resample_results import DROPPED_SHARES, Bootstrap, CaseDropping
 from bcsl_core.ising.settings import DROP_STEPS, IsingSettings
 from bcsl_core.parallel import parallel_map, spawn_seeds, thread_count
 from bcsl_core.progress import Progress

@@ -11,7 +11,7 @@ from bcsl_core.arrays import Floats, Ints
 from bcsl_core.data.dataset import Variable
 from bcsl_core.errors import require, require_choice
 from bcsl_core.graph.graph import Graph
-from bcsl_core.ising.resamples import (
+from bcsl_core.ising.resample_results import (
     CENTRALITIES,
     CS_CORRELATION,
     DROPPED_SHARES,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bcsl_core.errors import require, require_between, require_choice
+from bcsl_core.errors import require_between, require_choice, require_seed, require_whole
 from bcsl_core.parallel import DEFAULT_SEED
 
 RULES = ("and", "or")
@@ -22,13 +22,10 @@ class IsingSettings:
     def __post_init__(self) -> None:
         require_choice("The rule", self.rule, RULES)
         require_between("Gamma", self.gamma, 0, 10)
-        for what, value, high in (
-            ("The number of resamples", self.resamples, MAX_RESAMPLES),
-            ("The number of case-dropping subsamples", self.subsamples or 0, MAX_RESAMPLES),
-            ("The seed", self.seed, 2**63 - 1),
-        ):
-            require(hasattr(value, "__index__"), f"{what} must be a whole number, not {value!r}.")
-            require_between(what, value, 0, high)
+        require_whole("The number of resamples", self.resamples, 0, MAX_RESAMPLES)
+        subsamples = self.subsamples or 0
+        require_whole("The number of case-dropping subsamples", subsamples, 0, MAX_RESAMPLES)
+        require_seed(self.seed)
 
     @property
     def subsample_count(self) -> int:

@@ -13,7 +13,7 @@ from bcsl_core.simulation.network import (
 )
 
 
-def fit_network(dag: Graph, dataset: Dataset, ess: float = 1.0) -> BayesNet:
+def fit_tables(dag: Graph, dataset: Dataset, ess: float = 1.0) -> BayesNet:
     """Posterior mean tables under a BDeu prior of `ess` rows, over all the table's variables.
 
     With `ess=0` they are the observed shares, and uniform where the parents' levels never occur.

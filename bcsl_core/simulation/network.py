@@ -9,7 +9,7 @@ from graphlib import CycleError, TopologicalSorter
 import numpy as np
 
 from bcsl_core.arrays import Floats, Ints
-from bcsl_core.data.dataset import MAX_LEVELS, Dataset, Variable
+from bcsl_core.data.dataset import MAX_LEVELS, Dataset, HasVariables, Variable
 from bcsl_core.errors import InputError, require, require_between
 from bcsl_core.graph.graph import Graph
 from bcsl_core.parallel import DEFAULT_SEED
@@ -20,7 +20,7 @@ MAX_TABLE_CELLS = 5_000_000  # all of a network's probabilities together
 
 
 @dataclass(frozen=True, eq=False)
-class BayesNet:
+class BayesNet(HasVariables):
     """`tables[v][c, k]` is P(v has level k | its parents are in configuration c).
 
     Configurations are counted with the last of `parents[v]` changing fastest.
@@ -45,14 +45,6 @@ class BayesNet:
                 f"Each row of the table of {name!r} must hold probabilities that add up to 1.",
             )
         parents_first(self.parents, self.names)
-
-    @cached_property
-    def names(self) -> tuple[str, ...]:
-        return tuple(variable.name for variable in self.variables)
-
-    @cached_property
-    def level_counts(self) -> Ints:
-        return np.array([len(variable.levels) for variable in self.variables], dtype=np.int64)
 
     @cached_property
     def graph(self) -> Graph:

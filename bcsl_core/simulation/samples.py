@@ -8,12 +8,11 @@ import pandas as pd
 
 from bcsl_core.errors import require
 from bcsl_core.graph.graph import Graph
+from bcsl_core.install import DASHBOARD
 from bcsl_core.simulation.bif import read_bif
 from bcsl_core.simulation.network import BayesNet
 
-_PACKAGE = Path(__file__).parent.parent
-_IN_WHEEL = _PACKAGE / "dashboard" / "sample_data"
-FOLDER = _IN_WHEEL if _IN_WHEEL.is_dir() else _PACKAGE.parent / "sample_data"
+FOLDER = DASHBOARD / "sample_data"
 
 NETWORKS = {
     "wellbeing": "Wellbeing (11 yes-or-no variables)",

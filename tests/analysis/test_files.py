@@ -66,3 +66,18 @@ def test_a_private_file_stays_private(tmp_path):
     (tmp_path / "a.csv").chmod(0o600)
     write_files(tmp_path, NEW)
     assert (tmp_path / "a.csv").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_file_that_another_program_holds_stops_every_replacement(tmp_path, monkeypatch):
+    write_files(tmp_path, OLD)
+    original = Path.open
+
+    def as_on_windows(path, mode="r", *rest, **options):
+        if path.name == "b.csv" and mode != "rb":
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return original(path, mode, *rest, **options)
+
+    monkeypatch.setattr(Path, "open", as_on_windows)
+    with pytest.raises(InputError, match=r"b\.csv is read-only, or open in another program"):
+        write_files(tmp_path, NEW)
+    assert contents(tmp_path) == OLD

@@ -5,10 +5,11 @@ import pandas as pd
 import pytest
 
 from bcsl_core import InputError, Knowledge, side_by_side
+from bcsl_core.analysis.groups import analyse_group
 from bcsl_core.analysis.options import make_plan
 from bcsl_core.analysis.run import run_plan
-from bcsl_core.analysis.side_by_side import subgroup
 from bcsl_core.analysis.start import start_analysis
+from bcsl_core.data.split import split_in_two
 from bcsl_core.report.side_by_side_figures import drawings, shift_figure
 
 PLAN = make_plan("analyse", {"method": "bcsl", "draws": 10}, skip=["ising"])
@@ -30,7 +31,8 @@ def two_groups(rows=3000):
 @pytest.fixture(scope="module")
 def groups():
     whole = start_analysis(two_groups(), knowledge=Knowledge(tiers=[["sex"], list("ABCDEF")]))
-    return [run_plan(subgroup(whole, "sex", level), PLAN) for level in ("woman", "man")]
+    woman = two_groups()["sex"].to_numpy() == "woman"
+    return [analyse_group(whole, rows, "a sex", PLAN) for rows in (woman, ~woman)]
 
 
 @pytest.mark.parametrize("method", ["learned", "posterior"])
@@ -69,3 +71,22 @@ def test_analyses_with_nothing_in_common_are_refused(groups):
     renamed = run_plan(start_analysis(two_groups().add_prefix("x")), PLAN)
     with pytest.raises(InputError, match="share under two variables"):
         side_by_side(groups[0], renamed)
+
+
+def test_the_ising_networks_of_groups_are_split_where_the_whole_table_is():
+    rng = np.random.default_rng(1)
+    ill = rng.random(2000) < 0.5
+    table = pd.DataFrame({item: rng.binomial(4, 0.25 + 0.5 * ill) for item in "ABC"}).assign(
+        ill=ill
+    )
+    plan, whole = make_plan("ising", {"resamples": 0}), start_analysis(table)
+    first, second = (analyse_group(whole, rows, "a group", plan) for rows in (ill, ~ill))
+    assert (
+        first.ising.variables
+        == second.ising.variables
+        == split_in_two(whole.dataset)[0].variables[:3]
+    )
+    assert not any("split" in line for line in side_by_side(first, second).differences)
+
+    apart = [run_plan(group.without_results(), plan) for group in (first, second)]
+    assert "split 'A', 'B' and 'C' at different levels" in side_by_side(*apart).differences[1]

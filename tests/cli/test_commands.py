@@ -104,8 +104,8 @@ def test_report_gives_the_same_files_with_and_without_a_rerun(folder, capsys):
     assert changed["settings"]["ising"]["seed"] == 2
     assert changed["variables"] == list(NAMES[1:])
     (folder / "moved.csv").unlink()
-    assert bcsl("report", "kept/analysis.bcsl", "--rerun", out="kept")["reproduced"]
-    assert bcsl_core.load("kept/analysis.bcsl").dataset.rows == 900
+    assert bcsl("report", "kept/analysis.bcsl", "--rerun", out="again")["reproduced"]
+    assert bcsl_core.load("again/analysis.bcsl").dataset.rows == 900
 
 
 def test_a_rerun_without_a_column_refuses_a_data_file_that_has_changed(capsys):
@@ -192,6 +192,20 @@ def test_an_input_is_never_overwritten(folder, capsys):
     assert main(["learn", "edges.csv", "--method", "and", "--out", "edges.csv"]) == 2
     assert "overwrite the input" in capsys.readouterr().err
     assert tables_in(folder) == {"edges.csv": original}
+
+
+def test_a_rerun_never_overwrites_the_analysis_that_it_checks(folder, capsys):
+    bcsl("analyse", "data.csv", "--skip", "average", "--skip", "ising")
+    original = (folder / "out/analysis.bcsl").read_bytes()
+    assert main(["report", "out/analysis.bcsl", "--rerun", "--seed", "9", "--out", "out"]) == 2
+    assert "overwrite the input" in capsys.readouterr().err
+    assert (folder / "out/analysis.bcsl").read_bytes() == original
+
+
+def test_a_name_in_the_truth_that_the_table_lacks_is_warned_of(folder):
+    (folder / "truth.csv").write_text("from,to\na,b\nb,typo\n")
+    pd.DataFrame({"a": [0, 1] * 20, "b": [0, 0, 1, 1] * 10}).to_csv("ab.csv", index=False)
+    assert "typo" in " ".join(bcsl("learn", "ab.csv", "--truth", "truth.csv")["warnings"])
 
 
 def test_every_setting_is_explained_in_the_help():

@@ -8,7 +8,7 @@ from bcsl_core.data.dataset import Dataset
 from bcsl_core.errors import InputError
 from bcsl_core.ising.centrality import centralities
 from bcsl_core.ising.fit import fit_ising
-from bcsl_core.ising.resamples import CaseDropping, interval
+from bcsl_core.ising.resample_results import CaseDropping, interval
 from bcsl_core.ising.settings import IsingSettings
 from bcsl_core.simulation.ising_model import IsingModel
 

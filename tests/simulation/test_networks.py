@@ -9,7 +9,7 @@ from scipy.stats import chisquare
 from bcsl_core.data.dataset import Dataset
 from bcsl_core.errors import InputError
 from bcsl_core.graph.graph import Graph
-from bcsl_core.simulation.fitting import fit_network
+from bcsl_core.simulation.fitting import fit_tables
 from bcsl_core.simulation.ising_model import IsingModel
 from bcsl_core.simulation.logistic import Arrow, binary_variables, logistic_network
 from bcsl_core.simulation.network import BayesNet
@@ -66,7 +66,7 @@ def test_random_networks_have_the_asked_prevalence(prevalence):
 
 def test_fitting_recovers_the_tables():
     network = random_network(6, 1.5, (2, 3), strength=1)
-    fitted = fit_network(network.graph, network.sample(300_000))
+    fitted = fit_tables(network.graph, network.sample(300_000))
     assert np.abs(joint(fitted) - joint(network)).sum() < 0.03
 
 
@@ -74,9 +74,9 @@ def test_fitting_matches_a_hand_calculation():
     dataset = Dataset.from_codes(np.array([[0, 0], [0, 1], [0, 1], [1, 0]]), ["a", "b"], [3, 2])
     dag = Graph.from_arcs(["b", "a"], [("a", "b")])
     shares = [[1 / 3, 2 / 3], [1, 0], [0.5, 0.5]]
-    assert fit_network(dag, dataset, ess=0).tables[1] == pytest.approx(np.array(shares))
+    assert fit_tables(dag, dataset, ess=0).tables[1] == pytest.approx(np.array(shares))
     smoothed = [[2 / 5, 3 / 5], [2 / 3, 1 / 3], [0.5, 0.5]]
-    assert fit_network(dag, dataset, ess=6).tables[1] == pytest.approx(np.array(smoothed))
+    assert fit_tables(dag, dataset, ess=6).tables[1] == pytest.approx(np.array(smoothed))
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -142,7 +142,7 @@ PAIR = Dataset.from_codes(np.eye(2, dtype=int), ["a", "b"])
         (lambda: load_network("asia").sample(5, -1), "seed"),
         (lambda: load_network("atlantis"), "one of wellbeing"),
         (lambda: random_network(40, 99, max_parents=39), "fewer parents"),
-        (lambda: fit_network(Graph(("a", "b"), ~np.eye(2, dtype=bool)), PAIR), "needs a DAG"),
+        (lambda: fit_tables(Graph(("a", "b"), ~np.eye(2, dtype=bool)), PAIR), "needs a DAG"),
         (lambda: add_noise(PAIR, 0.9), "misrecorded"),
         (lambda: IsingModel(("a", "b"), np.triu(np.ones((2, 2)), 1), np.zeros(2)), "symmetric"),
     ],
