@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 import streamlit as st
 
-from bcsl_core.analysis.analysis import Analysis
+from bcsl_core.analysis.analysis import GRAPHS, Analysis
 from bcsl_core.analysis.saved import to_bytes
 from bcsl_core.report import exports
 from bcsl_core.report.contents import exhibits
@@ -25,12 +25,6 @@ from pages.ui.workspace import Workspace
 
 PREVIEW_ROWS = 1000
 _PAGES = {"learned": "Learn", "posterior": "Posterior", "ising": "Ising", "comparison": "Compare"}
-_GRAPHS = {
-    "learned": "Learned graph",
-    "stability": "Averaged network of the bootstrap",
-    "posterior": "Posterior of 0.5 or more",
-    "ising": "Ising network",
-}
 _FORMATS = {
     "graphml": ("GraphML", "For Gephi, Cytoscape, igraph and networkx."),
     "dot": ("DOT", "For Graphviz."),
@@ -149,16 +143,20 @@ def show_figures(workspace: Workspace, analysis: Analysis, stem: str) -> None:
 
 
 def show_graphs(workspace: Workspace, analysis: Analysis) -> None:
-    names = exports.graphs(analysis)
+    names = [slot for slot in GRAPHS if slot in analysis.results]
     files = workspace.remember("report graphs", (analysis,), lambda: exports.graph_files(analysis))
 
     def offer(label: str, file: str, tip: str) -> None:
         download(label, lambda: files[file], file, help=tip, disabled=file not in files)
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.selectbox("Graph", names, format_func=_GRAPHS.__getitem__, width=320)
+        name = st.selectbox("Graph", names, format_func=GRAPHS.__getitem__, width=320)
         for ending, (label, tip) in _FORMATS.items():
             offer(label, f"{name}.{ending}", tip)
+    st.caption(
+        "For DAGitty, paste this into its **Model code** box. Then mark your exposure there, and "
+        "give each undirected edge (--) the direction that you know."
+    )
     st.code(files[f"{name}.dagitty.txt"].decode(), None, height=220)
     if name == "learned":
         with st.container(horizontal=True):
@@ -166,8 +164,8 @@ def show_graphs(workspace: Workspace, analysis: Analysis) -> None:
             offer("Fitted network (BIF)", "learned.bif", explain("bif"))
             offer("Name map", "name_map.csv", explain("name_map"))
         st.caption(
-            "These need an arrow on every edge, so undirected edges get one of their possible "
-            "directions. Do not interpret those arrows."
+            "bnlearn and BIF need an arrow on every edge, so undirected edges get one of their "
+            "possible directions. Do not interpret those arrows."
             + " There is no BIF file, since fitting it needs the rows and tables of moderate size."
             * ("learned.bif" not in files)
         )

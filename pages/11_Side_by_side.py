@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from bcsl_core.analysis.analysis import Analysis
-from bcsl_core.analysis.side_by_side import GRAPHS, NO_TEST, shared_methods, side_by_side
+from bcsl_core.analysis.analysis import GRAPHS, Analysis
+from bcsl_core.analysis.side_by_side import NO_TEST, shared_methods, side_by_side
 from bcsl_core.report.glossary import explain
 from bcsl_core.report.side_by_side_figures import MEASURES, drawings, shift_figure
 from bcsl_core.report.style import markdown_text
@@ -14,11 +14,12 @@ from pages.ui.widgets import open_tab, show_figure, show_metrics, show_table, sh
 from pages.ui.workspace import Workspace
 
 _COUNTS = {
-    "unchanged": "Unchanged",
-    "gained": "Only in second",
-    "lost": "Only in first",
-    "reoriented": "Direction differs",
+    "In both": ("unchanged", "arrow in one", "reversed"),
+    "Only in first": ("lost",),
+    "Only in second": ("gained",),
+    "In both, with opposite arrows": ("reversed",),
 }
+_CHANGES = {"gained": "only in second", "lost": "only in first"}
 
 
 def show_pair(workspace: Workspace, sides: dict[str, Analysis]) -> None:
@@ -40,7 +41,7 @@ def show_pair(workspace: Workspace, sides: dict[str, Analysis]) -> None:
     show_warnings(pair.warnings)
     st.caption(markdown_text(" ".join(pair.differences) or "Same table, knowledge and settings."))
     changes = list(pair.changes().values())
-    show_metrics({label: changes.count(change) for change, label in _COUNTS.items()})
+    show_metrics({label: sum(map(changes.count, kinds)) for label, kinds in _COUNTS.items()})
 
     with open_tab(["Next to each other", "In one graph"], "sides_tab") as arrangement:
         if arrangement == "In one graph":
@@ -74,7 +75,8 @@ def show_pair(workspace: Workspace, sides: dict[str, Analysis]) -> None:
     st.subheader("Pair by pair", anchor=False)
     headings = {column: column.replace("_", " ").capitalize() for column in table}
     how = "Changed pairs come first. A shift is the second value minus the first."
-    show_table(table.rename(columns=headings), how, key="side_by_side", numbers=table)
+    shown = table.replace({"change": _CHANGES}).rename(columns=headings)
+    show_table(shown, how, key="side_by_side", numbers=table)
 
 
 with page(

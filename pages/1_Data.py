@@ -73,7 +73,7 @@ def show_notices(editor: Editor) -> None:
     with st.expander(title, expanded=len(notices) <= 4, icon=":material/warning:"):
         for number, notice in enumerate(notices[:_MOST_NOTICES]):
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-                st.markdown(markdown_text(notice.text), width="stretch")
+                st.markdown(markdown_text(f"{notice.text} {notice.cells}"), width="stretch")
                 if notice.remedy:
                     remedy = partial(settle, editor.recipe, notice)
                     press = editor.press_to_edit(f"notice_{number}", remedy)

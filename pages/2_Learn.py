@@ -2,13 +2,15 @@
 
 import streamlit as st
 
+from bcsl_core.analysis.analysis import Analysis
 from bcsl_core.discovery.result import LearnResult
 from bcsl_core.graph.graph import Graph
 from bcsl_core.report.glossary import explain
-from bcsl_core.report.learn_figures import accuracy_table, steps_figure, steps_table
+from bcsl_core.report.learn_figures import steps_figure, steps_table
 from bcsl_core.report.learn_network import ARROWS, imposed_key, learn_drawing
 from bcsl_core.report.style import counted
-from pages.ui.data_state import open_notices
+from bcsl_core.report.tables import accuracy_table
+from pages.ui.data_state import current_preparation
 from pages.ui.frame import analysis_with, need_table, page, run_button
 from pages.ui.learn_checks import show_rivals, show_stability
 from pages.ui.learn_form import explain_empty_graph, learn_form, start_learning
@@ -87,7 +89,9 @@ def show_accuracy(result: LearnResult, truth: Graph) -> None:
             format_func=_AGAINST.__getitem__,
             label_visibility="collapsed",
         )
-    table = accuracy_table(result, truth, against)
+    table = accuracy_table(
+        Analysis(learned=result, knowledge=result.knowledge, truth=truth), against
+    )
     shown = table.set_index("graph").map(lambda x: f"{x:.2f}" if isinstance(x, float) else str(x))
     show_table(
         shown.T.rename(index=_MEASURES).rename_axis("Measure").reset_index(),
@@ -106,7 +110,8 @@ with page(
     "Learn", "Find the one graph of direct dependencies that best explains the table."
 ) as workspace:
     need_table(workspace)
-    if notices := open_notices(workspace):
+    preparation = current_preparation(workspace)
+    if preparation and (notices := len(preparation.notices)):
         link("Data", f"The Data page has {counted(notices, 'thing')} worth checking first")
     with st.container(border=True):
         settings = learn_form(workspace)

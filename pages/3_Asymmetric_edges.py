@@ -14,7 +14,7 @@ from bcsl_core.report.learn_evidence import (
     other_findings,
     vote_reason,
 )
-from bcsl_core.report.style import counted, markdown_text
+from bcsl_core.report.style import counted, markdown_text, vanished_levels
 from pages.ui.evidence import badge, offer_posterior, show_finding
 from pages.ui.frame import empty_state, page
 from pages.ui.learn_form import need_learned
@@ -165,6 +165,8 @@ def show_arithmetic(result: LearnResult, place: int) -> None:
         lambda: learn_vote.arithmetic_table(result, place),
         key="vote",
     )
+    for note in vanished_levels(result.votes.resamples_lacking_levels if result.votes else 0):
+        st.caption(note)
 
 
 def show_aftermath(workspace: Workspace, analysis: Analysis, place: int) -> None:

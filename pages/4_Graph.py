@@ -39,7 +39,11 @@ _EDGE_COLUMNS = {
     "type": "Type",
     "drawn_as": "Drawn as",
     "note": None,
-    "imposed": "Imposed",
+    "imposed": "Prior knowledge",
+}
+_KNOWLEDGE = {
+    learn_network.STATED_SIGN: "Imposes it",
+    learn_network.FOLLOWS_SIGN: "Implies it, with this graph",
 }
 _SHARE: dict[str, Any] = {"format": "percent", "min_value": 0, "max_value": 1}
 _CHANGE_COLUMNS = {
@@ -176,7 +180,7 @@ def show_lists(
             advice = "Support is the share of well-fitting graphs that join the pair in that way."
         else:
             table, advice = drawing.to_frame(), "The edges drawn above."
-            imposed = [edge.text == learn_network.IMPOSED_SIGN for edge in drawing.edges]
+            imposed = [_KNOWLEDGE.get(edge.text, "") for edge in drawing.edges]
             if any(imposed):
                 table["imposed"] = imposed
         if table.empty:

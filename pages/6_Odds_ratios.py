@@ -6,6 +6,7 @@ from bcsl_core.analysis.analysis import Analysis
 from bcsl_core.averaging.odds_distribution import Distribution
 from bcsl_core.averaging.odds_modes import trace_modes
 from bcsl_core.averaging.odds_ratios import default_level, odds_ratios
+from bcsl_core.averaging.odds_regression import MOST_COEFFICIENTS
 from bcsl_core.averaging.odds_result import OddsRatios
 from bcsl_core.averaging.result import Posterior
 from bcsl_core.report import odds_text as text
@@ -85,6 +86,12 @@ def show_numbers(workspace: Workspace, analysis: Analysis, odds: OddsRatios, out
         on_click=lambda row: open_factor(odds, outcome, row),
         height="content" if len(table) <= 25 else 700,
         column_config={"In blanket": _SHARE, "Not negligible": _SHARE},
+    )
+    st.caption(
+        explain("logistic_regression")
+        if odds.logistic is not None
+        else f"Logistic regression is left out above {MOST_COEFFICIENTS} coefficients."
+        * bool(analysis.dataset)
     )
     explain_flags(odds, outcome)
     dataset, posterior, everything = analysis.dataset, analysis.posterior, analysis.pair_odds
@@ -219,7 +226,7 @@ with page(
     warn_if_unconverged(workspace, analysis, posterior)
     show_other_warnings(odds.warnings, posterior)
     with open_tab(_VIEWS, "odds_tab") as view:
-        st.markdown(f":material/info: {text.LEFT_OUT}")
+        st.markdown(f":material/info: {text.LEFT_OUT}", help=explain("markov_blanket"))
         if view == _VIEWS[0]:
             show_forest(odds, outcome)
         elif view == _VIEWS[1]:

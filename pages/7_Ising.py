@@ -1,12 +1,14 @@
 """The Ising network with its intervals, centralities, stability and difference tests."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from bcsl_core.data.dataset import Dataset
 from bcsl_core.data.split import split_in_two, splits_frame
 from bcsl_core.ising.effort import estimated_seconds
-from bcsl_core.ising.fit import fit_ising
-from bcsl_core.ising.resamples import CENTRALITIES, STABILITY_MEASURES
+from bcsl_core.ising.fit import fit_ising, split_warning
+from bcsl_core.ising.resample_results import CENTRALITIES, STABILITY_MEASURES
 from bcsl_core.ising.result import IsingResult
 from bcsl_core.ising.settings import FEWEST_SUBSAMPLES, RULES, IsingSettings
 from bcsl_core.report.glossary import explain
@@ -17,11 +19,12 @@ from bcsl_core.report.ising_figures import (
     difference_figure,
     interval_figure,
     ising_drawing,
+    isolated_note,
     notable_edges,
     stability_figure,
 )
-from bcsl_core.report.style import counted
-from pages.ui.frame import analysis_with, need_table, page, run_button
+from bcsl_core.report.style import counted, markdown_text
+from pages.ui.frame import analysis_with, mark_stale, need_table, page, run_button
 from pages.ui.jobs import rough_duration, start_job
 from pages.ui.network import narrow_edges, show_network
 from pages.ui.settings_form import SettingsForm
@@ -33,20 +36,24 @@ _COLUMNS = {
     "from": "Variable",
     "to": "With",
     "weight": st.column_config.NumberColumn("Weight", format="%.2f", help=explain("ising_weight")),
-    "odds_ratio": st.column_config.NumberColumn("Odds ratio", format="%.2f"),
+    "low": st.column_config.NumberColumn("Weight, 95% from", format="%.2f"),
+    "high": st.column_config.NumberColumn("to", format="%.2f"),
+    "interval_excludes_zero": st.column_config.CheckboxColumn("Interval excludes 0"),
     "proportion": st.column_config.ProgressColumn(
         "Bootstrap proportion", format="%.2f", min_value=0, max_value=1
     ),
-    "low": st.column_config.NumberColumn("95% from", format="%.2f"),
-    "high": st.column_config.NumberColumn("95% to", format="%.2f"),
-    "interval_excludes_zero": st.column_config.CheckboxColumn("Interval excludes 0"),
-    "nonzero_low": st.column_config.NumberColumn("If not 0: from", format="%.2f"),
-    "nonzero_high": st.column_config.NumberColumn("If not 0: to", format="%.2f"),
+    "odds_ratio": st.column_config.NumberColumn("Weight as an odds ratio", format="%.2f"),
 }
 
 
+def form_start(result: IsingResult) -> IsingSettings:
+    """An early stop records how many subsamples were done, which should not cap the next run."""
+    return replace(result.settings, subsamples=None) if result.stopped_early else result.settings
+
+
 def ising_form(workspace: Workspace) -> IsingSettings:
-    form = SettingsForm("ising", workspace.settings_of("ising", IsingSettings()))
+    held = workspace.holding("ising")
+    form = SettingsForm("ising", form_start(held.ising) if held and held.ising else IsingSettings())
     ask, number = form.ask, st.number_input
     with st.grid(3, min_column_width=200):
         ask(number, "resamples", "Resamples", "bootstrap_proportion", min_value=0, step=100)
@@ -116,8 +123,10 @@ def show_graph(workspace: Workspace, result: IsingResult) -> None:
     show_table(
         edges,
         "Every pair with a weight in the table or in any resample. The bootstrap proportion is "
-        "the share of resamples in which the weight is not zero.",
+        "the share of resamples in which the weight is not zero. The download adds each interval "
+        "over those resamples alone.",
         key="ising_edges",
+        column_order=[name for name in _COLUMNS if name in edges],
         column_config=_COLUMNS,
     )
 
@@ -157,14 +166,17 @@ def show_stability(result: IsingResult) -> None:
             f"CS coefficients need at least {FEWEST_SUBSAMPLES} resamples. Fit again with more."
         )
     else:
-        values = {f"CS of {name}": f"{cs:.2f}" for name, cs in result.cs_coefficients.items()}
+        st.markdown("**CS coefficients**")
+        values = {name.capitalize(): f"{cs:.2f}" for name, cs in result.cs_coefficients.items()}
         show_metrics(values, dict.fromkeys(values, explain("cs_coefficient")))
         if unstable := [name for name, cs in result.cs_coefficients.items() if cs < 0.25]:
             st.warning(f"Too unstable to interpret: {', '.join(unstable)}.")
         st.caption(
-            "CS coefficients: the largest share of rows that can be dropped. Aim for 0.5 or more, "
-            "and do not interpret a measure below 0.25. The most that is tried is 0.75."
+            "Each is the largest share of rows that can be dropped. Aim for 0.5 or more, and do "
+            "not interpret a measure below 0.25. The most that is tried is 0.75."
         )
+        if note := isolated_note(result):
+            st.info(markdown_text(note), icon=":material/info:")
     if result.case_dropping:
         banded = choose("Show the band of", STABILITY_MEASURES, "ising_band")
         figure = stability_figure(result, banded)
@@ -233,10 +245,13 @@ with page(
                 into="ising",
                 can_finish_early=True,
             )
-    analysis = analysis_with(workspace, "ising", settings)
+    analysis = analysis_with(workspace, "ising")
     if analysis and analysis.ising:
         result = analysis.ising
-        show_warnings(result.warnings)
+        if workspace.is_current(analysis) and settings != form_start(result):
+            mark_stale("settings have")
+        told_above = split_warning(result.split) if dataset else ""
+        show_warnings(line for line in result.warnings if line != told_above)
         show_headlines(result)
         views = {
             "Network": lambda: show_graph(workspace, result),

@@ -86,7 +86,7 @@ class Views:
         options = {name: NETWORKS[name] for name in compare_network.networks(self._comparison)}
         if "learned" in options:
             options["learned"] = self._comparison.learner
-        columns = st.columns(2, gap="medium")
+        columns = st.container(key="stacks").columns(2, gap="medium")
         shown = []
         for side, (column, label) in enumerate(zip(columns, ("Left", "Right"), strict=True)):
             with column:
@@ -166,17 +166,21 @@ def _columns(table: pd.DataFrame) -> dict[str, object]:
 def show_headlines(comparison: Comparison) -> None:
     found = compare_network.networks(comparison)
     bayes, ising = found["posterior"], found["ising"]
+    disputed = [reason.pair for reason in comparison.explanations]
     explained = sum(reason.kind != "unexplained" for reason in comparison.explanations)
-    above = f"above {comparison.settings.threshold:g}"
+    level, gap = comparison.settings.threshold, comparison.settings.gap
     show_metrics(
         {
             "Averaging and Ising": int((bayes & ising).sum()),
-            "Only by averaging": int((bayes & ~ising).sum()),
-            "Only by Ising": int((ising & ~bayes).sum()),
-            "Explained": f"{explained} of {len(comparison.explanations)}",
+            "Only by averaging": int(bayes[disputed].sum()),
+            "Only by Ising": int(ising[disputed].sum()),
+            "Too close to call": int((bayes != ising).sum()) - len(disputed),
+            "Explained": f"{explained} of {len(disputed)}",
         },
         {
-            "Averaging and Ising": f"Pairs with posterior and bootstrap proportion both {above}.",
+            "Averaging and Ising": f"Pairs with posterior and bootstrap proportion both above "
+            f"{level:g}. The Ising page counts non-zero weights instead, so its total can differ.",
+            "Too close to call": f"Either side of {level:g}, but less than {gap:g} apart.",
             "Explained": explain("disagreement"),
         },
     )

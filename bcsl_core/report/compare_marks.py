@@ -21,7 +21,7 @@ _SHAPES = {
     "circle-open": "no edge",
 }
 _PLAIN_VERDICTS = {"edge": "circle", "edge, required": "circle", "no edge": "circle-open"}
-_AGREE, _OTHER = "Methods agree", "Other reason"
+_AGREE, _OTHER = "Methods agree", "One of the rarer reasons"
 _COLOURS = {
     _AGREE: faded(GREY, 0.75),
     "Shared child": ORANGE,

@@ -53,30 +53,15 @@ def analysis_files(
     return files
 
 
-def graphs(analysis: Analysis) -> dict[str, Graph]:
-    found = {
-        "learned": analysis.learned.graph if analysis.learned else None,
-        "stability": analysis.stability.graph() if analysis.stability else None,
-        "posterior": analysis.posterior.graph() if analysis.posterior else None,
-        "ising": analysis.ising.graph if analysis.ising else None,
-    }
-    return {name: graph for name, graph in found.items() if graph}
-
-
 def graph_files(analysis: Analysis) -> Files:
     """Each graph in three formats, and the learned one as a model string and a fitted network."""
     analysis = completed(analysis)
-    values = {
-        "posterior": analysis.posterior.presence if analysis.posterior else None,
-        "stability": analysis.stability.strength if analysis.stability else None,
-        "ising_weight": analysis.ising.weights if analysis.ising else None,
-    }
-    known = {name: matrix for name, matrix in values.items() if matrix is not None}
-    texts = {}
-    for name, graph in graphs(analysis).items():
-        texts[f"{name}.graphml"] = graphml(graph, analysis.layout, **known)
+    measures, texts = analysis.measures(), {}
+    outcomes = analysis.odds_ratios.targets if analysis.odds_ratios else ()
+    for name, graph in analysis.graphs().items():
+        texts[f"{name}.graphml"] = graphml(graph, analysis.layout, **measures)
         texts[f"{name}.dot"] = dot(graph, analysis.layout)
-        texts[f"{name}.dagitty.txt"] = dagitty(graph, analysis.layout)
+        texts[f"{name}.dagitty.txt"] = dagitty(graph, analysis.layout, outcomes)
     files = {name: text.encode() for name, text in texts.items()}
     if analysis.learned:
         dag = Graph(analysis.names, analysis.learned.structure.dag)

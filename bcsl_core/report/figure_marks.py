@@ -1,6 +1,5 @@
 """Draw one plotly trace, shape or annotation on matplotlib axes."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,7 +15,6 @@ from bcsl_core.report.figure_styles import (
     colour_map,
     colours,
     each,
-    formatted,
     line_style,
     plain,
     rgba,
@@ -25,7 +23,6 @@ from bcsl_core.report.figure_styles import (
 
 Spec = dict[str, Any]
 MOST_VECTOR_MARKS = 5000  # more are embedded as a 600 dpi image, to keep the file small
-_STEPS = {"hv": "steps-post", "vh": "steps-pre", "hvh": "steps-mid"}
 
 
 @dataclass
@@ -34,10 +31,6 @@ class Scale:
 
     spec: Spec
     categories: dict[str, int] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        for name in self.spec.get("categoryarray", ()):
-            self.categories.setdefault(str(name), len(self.categories))
 
     def places(self, values: Any) -> Floats:
         if self.spec.get("type") != "category" and not any(isinstance(v, str) for v in values):
@@ -58,7 +51,6 @@ class Panel:
     x: Scale
     y: Scale
     stacked: dict[tuple[float, bool], float] = field(default_factory=dict)
-    last_line: tuple[Floats, Floats] = (np.empty(0), np.empty(0))
 
     def points(self, trace: Spec) -> tuple[Floats, Floats]:
         count = _count(trace)
@@ -79,14 +71,10 @@ def draw_scatter(panel: Panel, trace: Spec, colour: str) -> Any:
         if trace["fill"] == "toself":
             axes.fill(x, y, color=shade, linewidth=0)
         else:
-            floor = 0 if trace["fill"] == "tozeroy" else panel.last_line[1]
-            step = _STEPS.get(line.get("shape", ""), "").removeprefix("steps-") or None
-            axes.fill_between(x, y, floor, color=shade, linewidth=0, step=step)  # type: ignore[arg-type]
+            axes.fill_between(x, y, 0, color=shade, linewidth=0)
         handles.append(Patch(color=shade, linewidth=0))
-    panel.last_line = x, y
     if "lines" in mode:
-        steps = _STEPS.get(line.get("shape", ""), "default")
-        handles += axes.plot(x, y, drawstyle=steps, **line_style(line, colour, opacity))
+        handles += axes.plot(x, y, **line_style(line, colour, opacity))
     _draw_errors(axes, trace, x, y, colour)
     if "markers" in mode:
         handles += _draw_markers(axes, x, y, marker, colour, opacity)[:1]
@@ -123,7 +111,7 @@ def draw_bars(panel: Panel, trace: Spec, colour: str, layout: Spec, group: tuple
     x, y = (bases + lengths, places) if level else (places, bases + lengths)
     _draw_errors(panel.axes, trace, x, y, "#333")
     spot = trace.get("textposition", "auto")
-    if ("text" in trace or "texttemplate" in trace) and spot != "none":
+    if "text" in trace and spot != "none":
         kind = "center" if spot == "inside" else "edge"
         panel.axes.bar_label(bars, _texts(trace), label_type=kind, padding=2 * (kind == "edge"))  # type: ignore[arg-type]
     return bars[0] if len(bars) else ()
@@ -137,9 +125,6 @@ def draw_heatmap(panel: Panel, trace: Spec) -> None:
     y = panel.y.places(trace.get("y", range(cells.shape[0])))
     known = cells[np.isfinite(cells)]
     low, high = (known.min(), known.max()) if known.size else (0.0, 1.0)
-    if "zmid" in trace:
-        reach = max(high - trace["zmid"], trace["zmid"] - low)
-        low, high = trace["zmid"] - reach, trace["zmid"] + reach
     mesh = panel.axes.pcolormesh(
         _borders(x),
         _borders(y),
@@ -152,22 +137,6 @@ def draw_heatmap(panel: Panel, trace: Spec) -> None:
         rasterized=cells.size > MOST_VECTOR_MARKS,
     )
     panel.axes.grid(False)
-    if "texttemplate" in trace:
-        texts = np.broadcast_to(np.array(trace.get("text", ""), dtype=object), cells.shape)
-        size = min(7.0, 150 / cells.shape[1])
-        for (row, column), value in np.ndenumerate(cells):
-            text = _filled(trace["texttemplate"], {"z": value, "text": texts[row, column]})
-            if text and np.isfinite(value):
-                ink = "white" if sum(mesh.cmap(mesh.norm(value))[:3]) < 1.8 else "black"
-                panel.axes.text(
-                    float(x[column]),
-                    float(y[row]),
-                    text,
-                    ha="center",
-                    va="center",
-                    size=size,
-                    c=ink,
-                )
     if trace.get("showscale", True):
         spec = trace.get("colorbar", {})
         bar = panel.axes.figure.colorbar(mesh, ax=panel.axes, shrink=0.7)
@@ -244,16 +213,15 @@ def _draw_errors(axes: Axes, trace: Spec, x: Floats, y: Floats, colour: str) -> 
     for name in "xy":
         spec = trace.get(f"error_{name}", {})
         if "array" in spec and spec.get("visible", True):
-            above = np.array(spec["array"], dtype=float)
-            below = np.array(spec.get("arrayminus", above), dtype=float)
+            reach = np.array(spec["array"], dtype=float)
             style: Spec = {
                 "colors": [rgba(spec.get("color", colour))],
                 "linewidths": spec.get("thickness", 2) * POINTS,
             }
             if name == "x":
-                axes.hlines(y, x - below, x + above, **style)
+                axes.hlines(y, x - reach, x + reach, **style)
             else:
-                axes.vlines(x, y - below, y + above, **style)
+                axes.vlines(x, y - reach, y + reach, **style)
 
 
 def _count(trace: Spec) -> int:
@@ -261,19 +229,7 @@ def _count(trace: Spec) -> int:
 
 
 def _texts(trace: Spec) -> list[str]:
-    count = _count(trace)
-    columns = {name: each(trace[name], count) for name in ("x", "y", "text") if name in trace}
-    return [
-        _filled(trace.get("texttemplate", "%{text}"), {k: v[point] for k, v in columns.items()})
-        for point in range(count)
-    ]
-
-
-def _filled(template: str, values: Spec) -> str:
-    def value(match: re.Match[str]) -> str:
-        return formatted(values.get(match[1], ""), match[2] or "")
-
-    return plain(re.sub(r"%\{(\w+)(?::([^}]*))?\}", value, template))
+    return list(map(plain, each(trace.get("text", ""), _count(trace))))
 
 
 def _label(axes: Axes, text: str, place: tuple[float, float], spot: str) -> None:

@@ -74,7 +74,7 @@ def draw(traces: list[Spec], layout: Spec) -> Figure:
             handle = draw_bars(panel, trace, colour, layout, (bars.index(id(trace)), len(bars)))
         elif trace["type"] == "heatmap":
             draw_heatmap(panel, trace)
-        elif trace["type"] in ("scatter", "scattergl"):
+        elif trace["type"] == "scatter":
             handle = draw_scatter(panel, trace, colour)
         else:
             raise NotImplementedError(f"No SVG form of a {trace['type']} trace.")
@@ -127,14 +127,10 @@ def _panels(page: Figure, traces: list[Spec], layout: Spec) -> dict[tuple[str, s
     )
     panels, first_with = {}, {}  # type: ignore[var-annotated]
     for x, y in pairs:
-        linked = [scales[name].spec.get("matches", name) for name in (x, y)]
         place = grid[rows.index(_domain(scales[y])), columns.index(_domain(scales[x]))]
-        axes = page.add_subplot(
-            place, sharex=first_with.get(linked[0]), sharey=first_with.get(linked[1])
-        )
-        for name, link in zip((x, y), linked, strict=True):
-            first_with.setdefault(link, axes)
-            scales[name].categories = scales.get(link, scales[name]).categories
+        axes = page.add_subplot(place, sharex=first_with.get(x), sharey=first_with.get(y))
+        for name in (x, y):
+            first_with.setdefault(name, axes)
             if scales[name].spec.get("type") == "log":
                 axes.set(**{f"{name[0]}scale": "log"})
         panels[x, y] = Panel(axes, scales[x], scales[y])
@@ -184,16 +180,9 @@ def _finish_axis(panel: Panel, axis: Axis, scale: Scale, name: str) -> None:
     if spec.get("autorange") == "reversed":
         limits = sorted(limits, reverse=True)
     axes.set(**{f"{name}lim": limits})
-    if spec.get("side") in ("top", "right"):
-        axis.set_ticks_position(spec["side"])  # type: ignore[attr-defined]
-        axis.set_label_position(spec["side"])
     if spec.get("showgrid") is False or scale.categories:
         axis.grid(False)
-    if spec.get("showticklabels") is False:
-        axis.set_tick_params(label1On=False, label2On=False, length=0)
     if spec.get("zeroline"):
         (axes.axvline if name == "x" else axes.axhline)(0, color="#777", linewidth=0.6, zorder=1)
-    if spec.get("scaleanchor"):
-        axes.set_aspect("equal")
     for part in (axis, axes.spines["bottom" if name == "x" else "left"]):
         part.set_visible(spec.get("visible", True))

@@ -142,7 +142,10 @@ _AVERAGING = {
         "odds at the reference level. One means no association. It is not a causal effect."),
     "crude_odds_ratio": ("Crude odds ratio", "The odds ratio of the plain two-way table, with "
         "nothing held fixed. It includes indirect links."),
-    "mbg_odds_ratio": ("MBG-based odds ratio", "The odds ratio within the outcome's blanket graph, "
+    "logistic_regression": ("Logistic regression", "The usual model of one outcome, with all other "
+        "variables as predictors and no interactions. It uses no prior knowledge, so it also "
+        "holds the outcome's consequences fixed."),
+    "mbg_odds_ratio": ("MBG-based odds ratio", "The odds ratio in the Markov blanket graph (MBG), "
         "averaged over networks. It is exactly 1 in each network that leaves the factor outside "
         "the blanket, so its distribution has a spike at 1."),
     "adjusted_odds_ratio": ("Adjusted odds ratio", "The odds ratio with the other blanket members "

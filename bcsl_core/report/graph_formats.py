@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Collection
 
 import numpy as np
 
@@ -41,15 +42,17 @@ def dot(graph: Graph, layout: Layout | None = None) -> str:
     return "\n".join([*lines, "}", ""])
 
 
-def dagitty(graph: Graph, layout: Layout | None = None) -> str:
+def dagitty(graph: Graph, layout: Layout | None = None, outcomes: Collection[str] = ()) -> str:
     """Model code for dagitty.net and the R package."""
     # DAGitty escapes only quotes, so a backslash needs a space between it and one.
     spaced = (re.sub(r'\\(?="|$)', r"\\ ", xml_characters(name)) for name in graph.names)
     names, edges = ['"' + name.replace('"', '\\"') + '"' for name in spaced], graph.edges()
     lines = [f"{'dag' if all(edge.directed for edge in edges) else 'pdag'} {{"]
     for name, quoted in zip(graph.names, names, strict=True):
-        x, y = layout[name] if layout else (0, 0)
-        lines.append(f'{quoted} [pos="{x / 100:.3f},{y / 100:.3f}"]' if layout else quoted)
+        marks = ["outcome"] * (name in outcomes)
+        if layout:
+            marks.append(f'pos="{layout[name][0] / 100:.3f},{layout[name][1] / 100:.3f}"')
+        lines.append(f"{quoted} [{','.join(marks)}]" if marks else quoted)
     lines += [f"{names[i]} {'->' if directed else '--'} {names[j]}" for i, j, directed in edges]
     return "\n".join([*lines, "}", ""])
 

@@ -32,7 +32,12 @@ _TERMS = {
     "learned": ("cpdag", "asymmetric_edge", "aee"),
     "stability": ("edge_stability",),
     "posterior": ("posterior", "markov_blanket"),
-    "odds_ratios": ("mbg_odds_ratio", "adjusted_odds_ratio", "crude_odds_ratio"),
+    "odds_ratios": (
+        "mbg_odds_ratio",
+        "adjusted_odds_ratio",
+        "logistic_regression",
+        "crude_odds_ratio",
+    ),
     "pair_odds": ("mbg_odds_ratio", "adjusted_odds_ratio", "crude_odds_ratio"),
     "ising": ("ising_weight", "bootstrap_proportion", "cs_coefficient"),
     "comparison": ("spouse",),

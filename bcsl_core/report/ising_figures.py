@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from bcsl_core.ising.resamples import (
+from bcsl_core.ising.resample_results import (
     CENTRALITIES,
     CS_CORRELATION,
     STABILITY_MEASURES,
@@ -38,6 +38,7 @@ from bcsl_core.report.style import (
     plot_text,
     shortened,
 )
+from bcsl_core.wording import listed
 
 ROWS_SHOWN = 40
 HOW_TO_READ = {
@@ -234,3 +235,14 @@ def difference_figure(differ: pd.DataFrame) -> go.Figure:
         hoverongaps=False,
     )
     return figure.update_yaxes(showgrid=False)
+
+
+def isolated_note(result: IsingResult) -> str:
+    """Empty unless variables with no edge prop up the CS coefficients."""
+    isolated = result.node_table().query("neighbours == 0")["variable"]
+    if isolated.empty or not result.weights.any():
+        return ""
+    return (
+        f"No edge reaches {listed(isolated)}. Such a variable comes last in every subsample, which "
+        "raises the coefficients, as it does in bootnet. To judge the rest, leave it out and refit."
+    )

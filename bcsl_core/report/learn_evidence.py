@@ -147,8 +147,15 @@ def _orientation_finding(result: LearnResult, a: int, b: int) -> Finding:
         return Finding("Orientation", "No arrow", True, "The data do not settle the direction.")
     imposed = result.imposed(result.oriented)
     if imposed[a, b] or imposed[b, a]:
-        reason = f"{edge_text(graph, a, b)} follows from your prior knowledge, not from the data."
-        return Finding("Orientation", "Imposed arrow", True, reason)
+        arrow = edge_text(graph, a, b)
+        if result.stated[a, b] or result.stated[b, a]:
+            reason = f"{arrow} comes from your prior knowledge, not from the data."
+            return Finding("Orientation", "Imposed arrow", True, reason)
+        reason = (
+            f"You did not state {arrow}. It follows from the arrows that you did state, if the "
+            "graph around it is right. If it cannot be true, add a time tier."
+        )
+        return Finding("Orientation", "Follows from knowledge", True, reason)
     reason = f"{edge_text(graph, a, b)} in every graph that is equivalent to the one found."
     return Finding("Orientation", "Arrow", True, reason)
 

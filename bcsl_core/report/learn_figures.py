@@ -63,17 +63,6 @@ def steps_figure(result: LearnResult) -> go.Figure:
     )
 
 
-def accuracy_table(result: LearnResult, truth: Graph, against: str = "cpdag") -> pd.DataFrame:
-    """One row for the method's graph, and one for BCSL as published if that was refined."""
-    graphs = {METHODS[result.settings.method]: result.graph}
-    if result.refined:
-        graphs[METHODS["bcsl"]] = result.oriented.graph
-    return pd.DataFrame(
-        {"graph": name, **accuracy(truth, graph, against, result.knowledge).figures()}
-        for name, graph in graphs.items()
-    )
-
-
 def rivals_table(results: Mapping[str, LearnResult], truth: Graph | None) -> pd.DataFrame:
     """One row per method, with its distance from the truth, or else from the first method."""
     first = next(iter(results.values())).graph

@@ -16,7 +16,7 @@ from bcsl_core.graph.metrics import comparable_truth, edge_verdicts
 from bcsl_core.report.network import DASH_DOT, DASHED, DOTTED, Drawing, DrawnEdge, EdgeStyle
 from bcsl_core.report.style import BLUE, GREEN, GREY, ORANGE, PURPLE, RED
 
-IMPOSED_SIGN = "*"
+STATED_SIGN, FOLLOWS_SIGN = "*", "(*)"
 ARROWS = (
     "An edge is a direct dependency. An arrow is the direction that fits best: it can be wrong, "
     "and is not proof of a cause."
@@ -65,19 +65,23 @@ def learn_drawing(
         edges = [DrawnEdge(*edge, _ORIGINS[result.origin(*edge[:2])]) for edge in graph.edges()]
         drawing = _in_legend_order(graph.names, edges, *_ORIGINS.values())
     imposed = result.imposed(structure)
-    return replace(
-        drawing,
-        edges=tuple(
-            edge._replace(text=IMPOSED_SIGN) if imposed[edge.source, edge.target] else edge
-            for edge in drawing.edges
-        ),
-    )
+
+    def marked(edge: DrawnEdge) -> DrawnEdge:
+        sign = STATED_SIGN if result.stated[edge[:2]] else FOLLOWS_SIGN
+        return edge._replace(text=sign) if imposed[edge[:2]] else edge
+
+    return replace(drawing, edges=tuple(map(marked, drawing.edges)))
 
 
 def imposed_key(result: LearnResult, structure: Structure | None = None) -> str:
     """What to add to the caption of a `learn_drawing`, if it has marked arrows."""
-    marked = bool(result.imposed(structure).any())
-    return " An asterisk marks an arrow imposed by your prior knowledge." * marked
+    imposed = result.imposed(structure)
+    if not imposed.any():
+        return ""
+    key = " An asterisk marks an arrow that your prior knowledge imposes."
+    if (imposed & ~result.stated).any():
+        key += " One in brackets you did not state: it follows from those, if the graph is right."
+    return key
 
 
 def local_sets_drawing(result: LearnResult) -> Drawing:

@@ -1,12 +1,16 @@
 """A methods section with the settings that were really used, and its references."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from bcsl_core.analysis.analysis import Analysis
 from bcsl_core.analysis.plan import Plan
 from bcsl_core.data.raw import spell
+from bcsl_core.data.recipe import DEFAULT_RULE, ColumnRule, Recipe
 from bcsl_core.discovery.settings import BY_TESTS_ALONE
-from bcsl_core.report.style import counted
+from bcsl_core.report.style import counted, vanished_levels
+from bcsl_core.wording import listed
 
 # By how the text cites them.
 REFERENCES = {
@@ -46,6 +50,7 @@ REFERENCES = {
     "max-min hill-climbing Bayesian network structure learning algorithm. Machine Learning, 65, "
     "31–78.",
 }
+_MOST_RECODINGS = 12
 _HITON = "HITON-PC (Aliferis et al., 2010)"
 _BCSL = f"bootstrap-based causal structure learning (BCSL; Guo et al., 2022), based on {_HITON}"
 _LEARNERS = {
@@ -88,15 +93,8 @@ def _data(analysis: Analysis) -> list[str]:
     if len(analysis.flow) > 1:
         steps = "; ".join(f"{s[:1].lower()}{s[1:]}, {rows:,}" for s, rows in analysis.flow)
         text.append(f"The rows at each step were: {steps}.")
-    if recipe := analysis.recipe:
-        rules = {rule.name or column: rule for column, rule in recipe.columns.items()}
-        binned = [name for name in analysis.names if name in rules and rules[name].kind == "binned"]
-        if binned:
-            cuts = (f"{n} at {', '.join(map(spell, rules[n].cuts))}" for n in binned)
-            which = f" ({'; '.join(cuts)})" if len(binned) <= 6 else ""
-            text.append(f"We cut {counted(len(binned), 'measurement')} into ordered groups{which}.")
-        if recipe.missing == "level":
-            text.append("A missing value was treated as a level of its own.")
+    if analysis.recipe:
+        text += _recoding(analysis.recipe, analysis.names)
     if analysis.binary:
         text.append("Variables with more than two levels were split in two for every method.")
     if knowledge:
@@ -108,6 +106,34 @@ def _data(analysis: Analysis) -> list[str]:
         stated = ", ".join(counted(number, noun) for noun, number in sizes.items() if number)
         text.append(f"Directed graphs were constrained by prior knowledge ({stated}).")
     return text
+
+
+def _recoding(recipe: Recipe, names: tuple[str, ...]) -> Iterator[str]:
+    """One sentence for each way of recoding, with the variables that it was applied to."""
+    rules = {rule.name or column: rule for column, rule in recipe.columns.items()}
+    applied_to = defaultdict(list)
+    for name in names:
+        for action in _actions(rules.get(name, DEFAULT_RULE)):
+            applied_to[action].append(name)
+    for action, variables in list(applied_to.items())[:_MOST_RECODINGS]:
+        yield f"In {listed(variables, 20)}, we {action}."
+    if len(applied_to) > _MOST_RECODINGS:
+        yield f"The recipe lists {counted(len(applied_to) - _MOST_RECODINGS, 'further recoding')}."
+    if recipe.missing == "level":
+        yield "A missing value was treated as a level of its own."
+
+
+def _actions(rule: ColumnRule) -> Iterator[str]:
+    if rule.missing:
+        yield f"treated {listed(rule.missing)} as missing"
+    if rule.kind == "binned":
+        yield f"cut the values into ordered groups at {', '.join(map(spell, rule.cuts))}"
+    elif rule.merge:
+        values_of = defaultdict(list)
+        for value, level in rule.merge.items():
+            values_of[level].append(value)
+        parts = (f"{listed(values)} as '{level}'" for level, values in values_of.items())
+        yield f"recoded {'; and '.join(parts)}"
 
 
 def _learning(analysis: Analysis) -> list[str]:
@@ -126,6 +152,7 @@ def _learning(analysis: Analysis) -> list[str]:
                 f"{counted(len(learned.votes.pairs), 'asymmetric edge')}, and kept "
                 f"{learned.votes.kept.sum()}."
             )
+            text += vanished_levels(learned.votes.resamples_lacking_levels)
         if s.method not in BY_TESTS_ALONE:
             text.append(
                 f"Edges were oriented by tabu hill climbing on {_SCORES['bdeu']} with an "
@@ -146,6 +173,9 @@ def _learning(analysis: Analysis) -> list[str]:
             f"Edge stability is the share of {counted(stability.resamples, 'bootstrap resample')} "
             f"in which {which} joined a pair (Friedman et al., 1999)."
         )
+        if learner.method == "refined":
+            text.append("In those reruns the refinement started from the AND rule, with no vote.")
+        text += vanished_levels(stability.resamples_lacking_levels)
     return text
 
 
@@ -179,6 +209,8 @@ def _averaging(analysis: Analysis) -> list[str]:
             "draws of a graph and its parameters, and equal 1 where a factor lies outside the "
             "blanket. We report their geometric mean and 95% credible interval."
         )
+        if odds.logistic is not None:
+            text.append("As a check, we fitted a logistic regression on all other variables.")
     return text
 
 
@@ -192,7 +224,7 @@ def _ising(analysis: Analysis) -> list[str]:
             "al., 2014)."
         )
         if ising.split:
-            text.append(f"For this we split {counted(len(ising.split), 'variable')} in two.")
+            text.append(f"For this we split {listed(ising.split, 20)} in two.")
         if ising.bootstrap:
             stability = f", and stability on {s.subsample_count:,} case-dropping subsamples"
             text.append(

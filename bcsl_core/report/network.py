@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from bcsl_core.arrays import Bools, Floats
+from bcsl_core.arrays import Bools, Floats, Ints
 from bcsl_core.graph.graph import Graph
+from bcsl_core.report.bends import edge_bends
 from bcsl_core.report.layout import Layout, arrange
 from bcsl_core.report.style import GREY
 
@@ -72,6 +73,16 @@ class Drawing:
         """(variables, 2) centres in pixels, y downward."""
         layout = self.placed(self.layout).layout
         return np.array([layout[name] for name in self.names], dtype=float)
+
+    @cached_property
+    def bends(self) -> Floats:
+        """How far each edge curves to clear the boxes in its way, as `control_points` takes."""
+        return edge_bends(self.names, self.positions, self.ends)
+
+    @property
+    def ends(self) -> Ints:
+        """(edges, 2) sources and targets."""
+        return np.array([edge[:2] for edge in self.edges], dtype=int).reshape(-1, 2)
 
     @property
     def skeleton(self) -> Bools:

@@ -49,6 +49,7 @@ class NetworkView {
 
   listen() {
     const network = this.network;
+    network.on("afterDrawing", (context) => this.drawLabels(context));
     network.on("click", ({ pointer }) => this.choose(this.namesAt(pointer.DOM), true));
     network.on("dragStart", () => {
       // Otherwise the other end of a chosen edge would be dragged along.
@@ -161,7 +162,8 @@ class NetworkView {
   moved(id) {
     this.highlight();
     if (this.gathered) return;
-    const { x, y } = this.network.getPosition(id);
+    const at = this.network.getPosition(id);
+    const [x, y] = [at.x / this.spread, at.y / this.spread];
     Object.assign(this.data.nodes[id], { x, y });
     this.dragged = true;
     this.listeners.onMove?.({ name: this.data.nodes[id].name, x, y });
@@ -190,7 +192,11 @@ class NetworkView {
     const scattered = Math.max(span("x") / clientWidth, span("y") / clientHeight) > 1.2;
     this.gathered = this.steps.value !== "0" && scattered;
     const widest = Math.max(...nodes.map(({ label }) => label.length)) * 8 + 24;
-    return this.gathered ? rings(shown, widest) : new Map(nodes.map(({ id, x, y }) => [id, { x, y }]));
+    if (this.gathered) return rings(shown, widest);
+    // A small graph spreads into the room that it has, which leaves space for arrows and labels.
+    const room = Math.min((clientWidth / 1.3 - widest) / span("x"), (clientHeight / 1.3 - 30) / span("y"));
+    this.spread = Math.min(Math.max(room || 1, 1), 1.6);
+    return new Map(nodes.map(({ id, x, y }) => [id, { x: x * this.spread, y: y * this.spread }]));
   }
 
   busiest() {
@@ -201,14 +207,13 @@ class NetworkView {
 
   draw(refit) {
     const { nodes, edges, styles, marks } = this.data;
-    const { text, paper, face, panel, accent } = this.theme();
+    const { text, face, panel, accent } = (this.colours = this.theme());
     const camera = { position: this.network.getViewPosition(), scale: this.network.getScale() };
     const shown = (this.shown = this.neighbourhood());
     const positions = this.positions(shown);
     const lit = { background: panel, border: accent };
     this.network.setOptions({
       nodes: { font: { color: text, face, size: 16 }, borderWidthSelected: 3.5 },
-      edges: { font: { color: text, face, size: 13, strokeColor: paper, strokeWidth: 5 } },
     });
     this.network.setData({
       nodes: nodes.filter(({ id }) => shown.has(id)).map(({ id, shape, label, mark }) => ({
@@ -216,11 +221,13 @@ class NetworkView {
         borderWidth: marks[mark] ? 2.5 : 1,
         color: { background: panel, border: marks[mark]?.colour ?? "#8b95a5", highlight: lit, hover: lit },
       })),
-      edges: edges.flatMap(({ from, to, arrows, style, width, label }, id) => {
+      edges: edges.flatMap(({ from, to, arrows, style, width, bend }, id) => {
         if (!shown.has(from) || !shown.has(to)) return [];
         const { colour, dashes } = styles[style];
         return {
-          id, from, to, width, label,
+          id, from, to, width,
+          smooth: Boolean(bend) && !this.gathered
+            && { type: bend > 0 ? "curvedCW" : "curvedCCW", roundness: Math.abs(bend) },
           color: colour,
           dashes: dashes.length > 0 && dashes,
           arrows: { to: { enabled: Boolean(arrows), scaleFactor: 0.7 } },
@@ -235,6 +242,28 @@ class NetworkView {
     this.highlight();
     if (refit) this.fit();
     else this.network.moveTo(camera);
+  }
+
+  // vis would put a label under the boxes, and midway between their centres.
+  drawLabels(context) {
+    if (!this.colours || this.network.getScale() < 0.4) return;
+    const { text, paper, face } = this.colours;
+    context.save();
+    Object.assign(context, {
+      font: `13px ${face}`, textAlign: "center", textBaseline: "middle",
+      fillStyle: text, strokeStyle: paper, lineWidth: 5, lineJoin: "round",
+    });
+    for (const { id, from, to, edgeType } of Object.values(this.network.body.edges)) {
+      const { label, bend, arrows } = this.data.edges[id] ?? {};
+      if (!label || !from || !to) continue;
+      const [start, end] = [from, to].map((node) => edgeType.findBorderPosition(node, context));
+      const share = arrows ? 0.4 : 0.5; // clear of the arrowhead
+      const { x, y } = bend && !this.gathered ? edgeType.getPoint(0.5)
+        : { x: start.x + share * (end.x - start.x), y: start.y + share * (end.y - start.y) };
+      context.strokeText(label, x, y);
+      context.fillText(label, x, y);
+    }
+    context.restore();
   }
 
   highlight() {

@@ -40,7 +40,10 @@ def view_data(drawing: Drawing, height: int = 560) -> dict[str, Any]:
         nodes.append(node.options | ({"mark": marks.index(mark)} if mark else {}))
     return {
         "nodes": nodes,
-        "edges": [_edge(edge, styles.index(edge.style)) for edge in drawing.edges],
+        "edges": [
+            _edge(edge, styles.index(edge.style), bend)
+            for edge, bend in zip(drawing.edges, drawing.bends.tolist(), strict=True)
+        ],
         "styles": [style._asdict() for style in styles],
         "marks": [mark._asdict() for mark in marks],
         "height": height,
@@ -54,11 +57,11 @@ def view_html(drawing: Drawing, height: int = 560) -> str:
     return f"<div></div><script>showNetwork({element}, {data}, {{}})</script>"
 
 
-def _edge(edge: DrawnEdge, style: int) -> dict[str, Any]:
+def _edge(edge: DrawnEdge, style: int, bend: float) -> dict[str, Any]:
     width = round(float(edge.width or edge.style.width), 2)
     ends = int(edge.source), int(edge.target)
     built = Edge(*ends, edge.directed, style=style, width=width, note=edge.note, label=edge.text)
-    return dict(built.options)
+    return dict(built.options) | ({"bend": bend} if bend else {})
 
 
 def read_asset(name: str) -> str:

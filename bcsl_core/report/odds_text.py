@@ -17,7 +17,7 @@ CASE_CONTROL = (
 )
 LEFT_OUT = (
     "A ratio of exactly 1 means that the networks left the factor out, not that it has no effect. "
-    "Logistic regression can find modest effects that they miss."
+    "Logistic regression can find modest effects that they miss, so check the table for it."
 )
 EMPTY_CELLS = (
     "rests in part on combinations of levels that no row has, so its size depends on the prior. "
@@ -61,6 +61,7 @@ def reading_table(odds: OddsRatios, outcome: str) -> pd.DataFrame:
             return "only shares a child" if member >= 0.5 else "left out"
         return interval_text(ratio, low, high) + f" {EMPTY_SIGN}" * empty
 
+    table = odds.table(outcome)
     rows = [
         (
             row.factor + f" {UNSETTLED_SIGN}" * row.unsettled,
@@ -71,10 +72,15 @@ def reading_table(odds: OddsRatios, outcome: str) -> pd.DataFrame:
             row.p_member,
             row.p_beyond_negligible,
         )
-        for row in odds.table(outcome).itertuples()
+        for row in table.itertuples()
     ]
     columns = ["Factor", "Levels", "MBG-based", "Adjusted", "Crude", "In blanket", "Not negligible"]
-    return pd.DataFrame(rows, columns=columns)
+    reading = pd.DataFrame(rows, columns=columns)
+    if odds.logistic is not None:
+        fits = table.merge(odds.logistic_table(), how="left").filter(like="logistic").to_numpy()
+        texts = [interval_text(*fit) if fit[0] > 0 else "no estimate" for fit in fits]
+        reading.insert(4, "Logistic regression", texts)
+    return reading
 
 
 def summary_sentence(distribution: Distribution) -> str:

@@ -8,7 +8,6 @@ import numpy as np
 from bcsl_core.averaging.blankets import Arcs
 from bcsl_core.averaging.result import Posterior
 from bcsl_core.graph.graph import Graph
-from bcsl_core.report.layout import Layout
 from bcsl_core.report.network import DASHED, DOTTED, Drawing, DrawnEdge, EdgeStyle, NodeStyle
 from bcsl_core.report.style import BLUE, GREY, ORANGE, RED
 
@@ -23,9 +22,7 @@ _BANDS = (
 _LABELLED_EDGES = 40
 
 
-def posterior_drawing(
-    posterior: Posterior, layout: Layout | None = None, threshold: float = 0.5
-) -> Drawing:
+def posterior_drawing(posterior: Posterior, threshold: float = 0.5) -> Drawing:
     """The pairs that reach the threshold, the likeliest first so that the legend is in order."""
     presence, unsettled, names = posterior.presence, posterior.unsettled, posterior.names
     edges = sorted(
@@ -45,7 +42,7 @@ def posterior_drawing(
         text = f"{probability:.2f}" * bool(labelled) + "?" * bool(disputed)
         style = UNSETTLED if disputed else band
         drawn.append(DrawnEdge(source, target, directed, style, note=note, text=text))
-    return Drawing(names, tuple(drawn), layout=layout or {})
+    return Drawing(names, tuple(drawn))
 
 
 def cycle_notice(posterior: Posterior, threshold: float = 0.5) -> str:
@@ -63,8 +60,8 @@ def cycle_notice(posterior: Posterior, threshold: float = 0.5) -> str:
     return ""
 
 
-def blanket_drawing(arcs: Arcs, targets: Sequence[str], layout: Layout | None = None) -> Drawing:
+def blanket_drawing(arcs: Arcs, targets: Sequence[str]) -> Drawing:
     """One blanket graph, over the targets and their members only."""
     names = tuple(dict.fromkeys([*targets, *(name for arc in arcs for name in arc)]))
     edges = Drawing.of(Graph.from_arcs(names, arcs), EdgeStyle("From parent to child")).edges
-    return Drawing(names, edges, dict.fromkeys(targets, TARGET), layout=layout or {})
+    return Drawing(names, edges, dict.fromkeys(targets, TARGET))

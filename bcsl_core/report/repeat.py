@@ -22,7 +22,7 @@ def command_line(analysis: Analysis) -> str:
     name = data_file_name(analysis)
     data = f"./{name}" if name.startswith("-") else name
     return "\n".join(
-        shlex.join(["bcsl", "analyse", data, *_flags(arguments), "--out", folder])
+        " ".join(map(_quoted, ["bcsl", "analyse", data, *_flags(arguments), "--out", folder]))
         for folder, arguments in _calls(analysis)
     )
 
@@ -77,3 +77,9 @@ def _flags(arguments: dict[str, Any]) -> Iterator[str]:
 
 def _valued(flag: str, value: str) -> tuple[str, ...]:
     return (f"{flag}={value}",) if value.startswith("-") else (flag, value)
+
+
+def _quoted(word: str) -> str:
+    """Double quotes work in Windows' shells too, but only single ones make every sign inert."""
+    quoted = shlex.quote(word)
+    return f'"{word}"' if quoted != word and re.fullmatch(r"[\w .,:=+()'/-]+", word) else quoted

@@ -194,6 +194,7 @@ def _ising(analysis: Analysis) -> Items:
     yield Exhibit("centrality", "Centrality", how["centrality"], draw.centrality_figure(ising))
     if ising.case_dropping:
         yield Exhibit("case_dropping", "Stability", how["stability"], draw.stability_figure(ising))
+        yield draw.isolated_note(ising)
     else:
         yield "Too few resamples were run to judge the stability of these centralities."
     if ising.bootstrap and len(edges) > 1:

@@ -7,16 +7,23 @@ from bcsl_core.report.figure_parts import diagonal_line
 from bcsl_core.report.layout import Layout, arrange
 from bcsl_core.report.learn_network import edge_between, edge_text
 from bcsl_core.report.network import DASHED, DOTTED, Drawing, DrawnEdge, EdgeStyle
-from bcsl_core.report.style import GREEN, GREY, ORANGE, RED, new_figure, plot_text
+from bcsl_core.report.style import BLUE, GREEN, GREY, ORANGE, RED, new_figure, plot_text
 
 MEASURES = {"posterior": "Posterior", "stability": "Edge stability", "ising_weight": "Ising weight"}
 _STYLES = {
-    "unchanged": EdgeStyle("Unchanged", GREY),
+    "unchanged": EdgeStyle("The same in both", GREY),
+    "arrow in one": EdgeStyle("In both, with an arrow in one", BLUE, (), 1.2),
     "gained": EdgeStyle("Only in the second", GREEN, DASHED, 2.8),
     "lost": EdgeStyle("Only in the first", RED, DOTTED, 2.8),
-    "reoriented": EdgeStyle("Direction differs", ORANGE, (), 3.6),
+    "reversed": EdgeStyle("Opposite arrows", ORANGE, (), 3.6),
 }
-_SYMBOLS = {"gained": "triangle-up", "lost": "triangle-down", "reoriented": "diamond"}
+_SYMBOLS = {
+    "unchanged": "circle",
+    "arrow in one": "square",
+    "gained": "triangle-up",
+    "lost": "triangle-down",
+    "reversed": "diamond",
+}
 _IN_NEITHER = EdgeStyle("In neither graph", GREY)
 
 
@@ -53,7 +60,7 @@ def shift_figure(pair: SideBySide, measure: str = "posterior") -> go.Figure:
     )
     for change, rows in table.groupby("change"):
         style = _STYLES.get(change, _IN_NEITHER)
-        symbol = _SYMBOLS.get(change, "circle" if change == "unchanged" else "circle-open")
+        symbol = _SYMBOLS.get(change, "circle-open")
         figure.add_scatter(
             x=x[rows.index],
             y=y[rows.index],

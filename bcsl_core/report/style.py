@@ -76,3 +76,9 @@ def new_figure(height: int = 360, **layout: Any) -> "go.Figure":
         }
     )
     return figure.update_layout(**layout) if layout else figure
+
+
+def vanished_levels(resamples: int) -> list[str]:
+    """A sentence, if any resample lost a rare level."""
+    sentence = f"In {resamples:,} of the resamples some rare level had no row; it stayed a level."
+    return [sentence] * bool(resamples)

@@ -1,11 +1,13 @@
 """A drawn network as a plain SVG file: black text on white, with its legend and editable labels."""
 
 import re
+from functools import partial
 from xml.sax.saxutils import escape
 
 import numpy as np
 
 from bcsl_core.arrays import Floats
+from bcsl_core.report.bends import control_points
 from bcsl_core.report.layout import LABEL_LENGTH, NODE_HEIGHT, node_width
 from bcsl_core.report.network import Drawing, DrawnEdge, EdgeStyle, NodeStyle
 from bcsl_core.report.style import shortened
@@ -31,14 +33,18 @@ def network_svg(drawing: Drawing) -> str:
             for name, mark in zip(drawing.names, marks, strict=True)
         ]
     )
-    centres = centres - (centres - halves).min(axis=0) + _MARGIN
-    width, bottom = (centres + halves).max(axis=0) + _MARGIN
+    starts, ends = centres[drawing.ends.T]
+    controls = control_points(starts, ends, drawing.bends)
+    reached = np.vstack([centres - halves, centres + halves, (starts + ends) / 4 + controls / 2])
+    shift = _MARGIN - reached.min(axis=0)
+    centres, controls = centres + shift, controls + shift
+    width, bottom = reached.max(axis=0) + shift + _MARGIN
     legend, width, height = _legend(drawing, width, bottom)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:.0f} {height:.0f}" '
         f'width="{width:.0f}" height="{height:.0f}" font-family="{FONT}" font-size="14">',
         '<rect width="100%" height="100%" fill="#fff"/>',
-        *(_edge(edge, centres, halves) for edge in drawing.edges),
+        *map(partial(_edge, centres, halves), drawing.edges, controls, drawing.bends != 0),
         *map(_node, drawing.names, marks, centres, halves),
         *legend,
         "</svg>",
@@ -63,12 +69,13 @@ def _box(mark: NodeStyle, centre: Floats, half: Floats) -> str:
     )
 
 
-def _edge(edge: DrawnEdge, centres: Floats, halves: Floats) -> str:
-    span = centres[edge.target] - centres[edge.source]
-    along = span / (np.hypot(*span) or 1)
-    to_border = (halves[[edge.source, edge.target]] / np.maximum(np.abs(along), 1e-9)).min(axis=1)
-    start = centres[edge.source] + along * to_border[0]
-    end = centres[edge.target] - along * to_border[1]
+def _edge(centres: Floats, halves: Floats, edge: DrawnEdge, control: Floats, bent: bool) -> str:
+    ends = [edge.source, edge.target]
+    spans = control - centres[ends]
+    outward = spans / np.maximum(np.hypot(*spans.T), 1e-9)[:, None]
+    to_border = (halves[ends] / np.maximum(np.abs(outward), 1e-9)).min(axis=1)
+    start, end = centres[ends] + outward * to_border[:, None]
+    along = -outward[1]
     width = edge.width or edge.style.width
     extras = ""
     if edge.directed:  # a polygon, since publishers' converters often drop markers
@@ -78,16 +85,20 @@ def _edge(edge: DrawnEdge, centres: Floats, halves: Floats) -> str:
         points = " ".join(f"{x:.1f},{y:.1f}" for x, y in (tip, end + across, end - across))
         extras += f'<polygon points="{points}" fill="{edge.style.colour}"/>'
     if edge.text:
-        x, y = (start + end) / 2
+        x, y = (start + end) / 4 + control / 2 if bent else (start + end) / 2
         extras += _text(edge.text, x, y + 4, 'font-size="12" stroke="#fff" stroke-width="4"')
         extras += _text(edge.text, x, y + 4, 'font-size="12"')
-    return f'<g class="edge">{_line(edge.style, start, end, width)}{extras}</g>'
+    line = _line(edge.style, start, end, width, control if bent else None)
+    return f'<g class="edge">{line}{extras}</g>'
 
 
-def _line(style: EdgeStyle, start: Floats, end: Floats, width: float) -> str:
+def _line(
+    style: EdgeStyle, start: Floats, end: Floats, width: float, via: Floats | None = None
+) -> str:
+    kind = "L" if via is None else f"Q{via[0]:.1f} {via[1]:.1f} "
     dashes = f' stroke-dasharray="{" ".join(map(str, style.dashes))}"' if style.dashes else ""
     return (
-        f'<path d="M{start[0]:.1f} {start[1]:.1f}L{end[0]:.1f} {end[1]:.1f}" '
+        f'<path d="M{start[0]:.1f} {start[1]:.1f}{kind}{end[0]:.1f} {end[1]:.1f}" '
         f'stroke="{style.colour}" stroke-width="{width:.3g}"{dashes}/>'
     )
 

@@ -5,8 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from bcsl_core.analysis.analysis import Analysis
-from bcsl_core.averaging.odds_result import OddsRatios
+from bcsl_core.analysis.analysis import GRAPHS, Analysis
 from bcsl_core.discovery.settings import METHODS
 from bcsl_core.graph.metrics import accuracy
 from bcsl_core.report.spreadsheets import csv_bytes
@@ -38,8 +37,10 @@ def table_makers(analysis: Analysis) -> dict[str, Callable[[], pd.DataFrame]]:
         makers["blanket_graphs"] = blankets.graph_table
     if analysis.odds_ratios:
         makers["odds_ratios"] = analysis.odds_ratios.table
+        if analysis.odds_ratios.logistic is not None:
+            makers["logistic_regression"] = analysis.odds_ratios.logistic_table
     if odds := analysis.pair_odds:
-        makers["pair_odds_ratios"] = partial(_supported_odds, odds) if wide else odds.table
+        makers["pair_odds_ratios"] = partial(odds.table, least_member=_LEAST_SUPPORT * wide)
     if ising := analysis.ising:
         makers["weights"] = ising.weight_table
         makers["ising_edges"] = ising.edge_table
@@ -80,25 +81,17 @@ def variable_table(analysis: Analysis) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns).astype({"rows": "Int64"})
 
 
-def accuracy_table(analysis: Analysis) -> pd.DataFrame:
-    """Each method's graph against the true CPDAG."""
+def accuracy_table(analysis: Analysis, against: str = "cpdag") -> pd.DataFrame:
+    """Each method's graph against the truth."""
     assert analysis.truth
-    graphs = {}
+    graphs, labels = analysis.graphs(), GRAPHS | {"ising": "Ising network (has no arrows)"}
+    named = {}
     if learned := analysis.learned:
-        graphs[METHODS[learned.settings.method]] = learned.graph
+        named[METHODS[learned.settings.method]] = graphs.pop("learned")
         if learned.refined:
-            graphs[METHODS["bcsl"]] = learned.oriented.graph
-    if analysis.posterior:
-        graphs["Posterior of 0.5 or more"] = analysis.posterior.graph()
-    if analysis.ising:
-        graphs["Ising network (has no arrows)"] = analysis.ising.graph
+            named[METHODS["bcsl"]] = learned.oriented.graph
+    named |= {labels[slot]: graph for slot, graph in graphs.items()}
     return pd.DataFrame(
-        {"graph": name, **accuracy(analysis.truth, graph, knowledge=analysis.knowledge).figures()}
-        for name, graph in graphs.items()
+        {"graph": name, **accuracy(analysis.truth, graph, against, analysis.knowledge).figures()}
+        for name, graph in named.items()
     )
-
-
-def _supported_odds(odds: OddsRatios) -> pd.DataFrame:
-    """One outcome at a time, since all the pairs of a wide table would take gigabytes."""
-    each = map(odds.table, odds.targets)
-    return pd.concat((t[t["p_member"] >= _LEAST_SUPPORT] for t in each), ignore_index=True)

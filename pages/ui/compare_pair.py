@@ -74,10 +74,17 @@ def show_pair(
         st.table(_facts(comparison, pair), border="horizontal", hide_header=True)
     if odds and not np.isnan(comparison.mbg.value[pair]):
         distribution = odds.distribution(*comparison.ends(pair))
+        of = distribution.contrast
         with picture:
             show_figure(
-                distribution_figure(distribution).update_layout(height=300),
-                "The pair's MBG-based odds ratio: taller is more plausible.",
+                distribution_figure(distribution).update_layout(
+                    height=280, xaxis_title="MBG-based odds ratio (log scale)"
+                ),
+                markdown_text(
+                    f"Taller is more plausible. The odds are of {of.outcome} = {of.outcome_level} "
+                    f"against {of.outcome_reference}, where {of.factor} = {of.level} against "
+                    f"{of.reference}."
+                ),
                 lambda: distribution_table(distribution),
                 key="pair_distribution",
             )

@@ -87,7 +87,8 @@ def _settings_form(workspace: Workspace) -> CompareSettings:
     form, test = SettingsForm("compare", start), SettingsForm("association", start.association)
     with st.grid(2, min_column_width=260):
         finds = "A method finds a pair above"
-        form.ask(st.slider, "threshold", finds, "threshold", min_value=0.01, max_value=0.99)
+        tip = "For posteriors and proportions alike. It decides the disagreements and the accuracy."
+        form.ask(st.slider, "threshold", finds, min_value=0.01, max_value=0.99, help=tip)
         gap = "Smallest gap that counts as a disagreement"
         form.ask(st.slider, "gap", gap, "disagreement", min_value=0.0, max_value=1.0)
         alpha = "Alpha of the chi-square baseline"

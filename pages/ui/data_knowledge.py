@@ -70,14 +70,16 @@ def _tiers(editor: Editor, knowledge: Knowledge) -> None:
     names = editor.preparation.dataset.names
     st.markdown("**Time tiers**", help=explain("tiers"))
     st.caption(
-        "No arrow points to an earlier tier. To say that nothing causes age, put it in tier 1 "
-        "and all the rest in tier 2."
+        "No arrow points to an earlier tier. Put all that nothing can cause, such as age and sex, "
+        "in tier 1; the rest go to tier 2. An outcome that came last belongs in tier 3."
     )
 
     def set_tier(position: int, members: list[str]) -> None:
         moved = set(members)
         tiers = [[name for name in tier if name not in moved] for tier in (*knowledge.tiers, ())]
         tiers[position] = members
+        if members and not knowledge.tiers:  # one tier alone would rule nothing out
+            tiers.append([name for name in names if name not in moved])
         filled = tuple(tuple(tier) for tier in tiers if tier)
         editor.workspace.update(knowledge=replace(knowledge, tiers=filled))
 
@@ -92,6 +94,8 @@ def _tiers(editor: Editor, knowledge: Knowledge) -> None:
             st.multiselect(
                 label, options, tier, placeholder="Choose variables", wrap=True, **choose
             )
+    if len(knowledge.tiers) == 1:
+        st.warning("One tier alone rules nothing out. Fill a second.", icon=":material/warning:")
     placed = {name for tier in knowledge.tiers for name in tier}
     if knowledge.tiers and (rest := [name for name in names if name not in placed]):
         last = len(knowledge.tiers)

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bcsl_core.analysis.analysis import Analysis, DataSummary
+from bcsl_core.data.edits import as_prepared, only_level
 from bcsl_core.data.frames import table_from_frame
 from bcsl_core.data.preparation import Preparation
 from bcsl_core.data.prepare import draft
-from bcsl_core.data.raw import ReadOptions, spell
+from bcsl_core.data.raw import ReadOptions
 from bcsl_core.data.read import read_table
-from bcsl_core.data.recipe import DEFAULT_RECIPE, Recipe, RowFilter
+from bcsl_core.data.recipe import DEFAULT_RECIPE, Recipe
 from bcsl_core.data.source import Source
 from bcsl_core.data.split import split_in_two
 from bcsl_core.errors import InputError
@@ -48,17 +49,16 @@ def data_state(workspace: Workspace) -> DataState:
         state.preparation = None
         if analysis.dataset is not None:
             raw = table_from_frame(analysis.dataset.to_frame(), analysis.title)
-            state.preparation = draft(raw, _as_prepared(analysis))
+            state.preparation = draft(raw, as_prepared(analysis.dataset))
         state.source, state.about, state.selected, state.basis = None, "", (), _basis(analysis)
         _restart_widgets(state)
     return state
 
 
-def open_notices(workspace: Workspace) -> int:
-    """How many things the Data page asks to have checked in the current table."""
+def current_preparation(workspace: Workspace) -> Preparation | None:
+    """How the current table came from its file, if the Data page knows."""
     state: DataState = workspace.extras.get("data", DataState())
-    is_current = state.basis == _basis(workspace.analysis)
-    return len(state.preparation.notices) if state.preparation and is_current else 0
+    return state.preparation if state.basis == _basis(workspace.analysis) else None
 
 
 def attempt(workspace: Workspace, action: Callable[..., object], *arguments: object) -> None:
@@ -124,14 +124,7 @@ def keep_level(workspace: Workspace, name: str, level: str) -> None:
     if preparation is None:
         return
     plan = next(plan for plan in preparation.used if plan.name == name)
-    column, recipe = plan.column, preparation.choices
-    added = [RowFilter(column.name, "is", (level,))]
-    if plan.kind == "binned":  # the file holds numbers, not the groups' names
-        inside = column.numbers[plan.lookup[: len(column.numbers)] == plan.levels.index(level)]
-        if len(inside):
-            ends = {"at least": inside.min(), "at most": inside.max()}
-            added = [RowFilter(column.name, test, (spell(end),)) for test, end in ends.items()]
-    change(workspace, replace(recipe, filters=(*recipe.filters, *added)))
+    change(workspace, only_level(preparation.choices, plan, level))
     whole = workspace.analysis.knowledge
     if name in whole.variables:  # knowledge about a constant would stop every method
         rest = whole.renamed({other: other for other in whole.variables if other != name})
@@ -197,24 +190,6 @@ def _rename(workspace: Workspace, names: dict[str, str]) -> None:
         truth = replace(truth, names=tuple(names.get(name, name) for name in truth.names))
     knowledge = knowledge.renamed({name: name for name in knowledge.variables} | names)
     workspace.update(knowledge=knowledge, truth=truth)
-
-
-def _as_prepared(analysis: Analysis) -> Recipe:
-    """The recipe under which an already prepared table stays as it is."""
-    rules = {
-        variable.name: replace(
-            DEFAULT_RECIPE.rule(variable.name),
-            use=True,
-            kind="ordered" if variable.ordered else "unordered",
-            order=variable.levels,
-            answers=variable.levels,
-            reference=variable.levels[variable.reference] if counts[variable.reference] else None,
-        )
-        for variable, counts in zip(
-            analysis.summary.variables, analysis.summary.counts, strict=True
-        )
-    }
-    return Recipe(columns=rules)
 
 
 def _basis(analysis: Analysis) -> tuple[str, str]:

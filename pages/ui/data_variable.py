@@ -130,11 +130,12 @@ def _settings(editor: Editor, plans: list[ColumnPlan]) -> None:
         )
         if plan.kind == "binned":
             _binning(editor, plan, columns)
-        elif plan.kind == "ordered" and len(plan.levels) > 2:
+        elif plan.kind == "ordered" and len(levels := edits.unsplit_levels(plan)) > 2:
+            split = edits.split_level(plan)
             st.selectbox(
                 "Split in two, from",
-                plan.levels[1:],
-                None,
+                levels[1:],
+                levels.index(split) - 1 if split else None,
                 placeholder="Not split",
                 help="This level and those above it become one level, and those below it another.",
                 **editor.edit("split", lambda level: edits.split_at(recipe, plans, level)),
@@ -216,11 +217,11 @@ def _show_values(editor: Editor, plans: list[ColumnPlan]) -> None:
         disabled=["value", "rows"],
         placeholder="",
         column_config={
-            "value": "Value in the file",
+            "value": config.TextColumn("Value in the file", width=140),
             "rows": config.ProgressColumn(
-                "Rows in the file", format="%d", max_value=int(values["rows"].max()), color="blue"
+                "Rows", format="%d", max_value=int(values["rows"].max()), color="blue", width=90
             ),
-            "level": config.TextColumn("Level"),
+            "level": config.TextColumn("Level", width=150),
             "position": config.NumberColumn("Position", min_value=1, step=1, width=70),
             "missing": config.CheckboxColumn("Missing", width=70),
         },

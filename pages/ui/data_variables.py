@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from bcsl_core.data.edits import parse_cuts, with_cuts
+from bcsl_core.data.edits import parse_cuts, with_cuts, with_label_names
 from bcsl_core.data.plan import ColumnPlan
 from bcsl_core.data.raw import spell
 from bcsl_core.data.recipe import Recipe
@@ -72,6 +72,17 @@ def show_variables(editor: Editor) -> None:
     with footer(
         "One row for each column of the file. Change a cell, or press Edit to see it below."
     ):
+        if any(plan.column.label and not plan.rule.name for plan in preparation.used):
+            st.button(
+                "Use labels as names",
+                type="tertiary",
+                size="small",
+                icon=":material/label:",
+                help="Graphs then show what the file calls each variable, in place of its code.",
+                **editor.press_to_edit(
+                    "labels", lambda: with_label_names(editor.recipe, preparation.plans)
+                ),
+            )
         download_numbers(preparation.variables_frame, "variables")
     show_variable(editor)
     if state.reveal:

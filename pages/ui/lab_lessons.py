@@ -1,7 +1,7 @@
 """The Lab's lessons, and the link that carries one to a class."""
 
 from functools import lru_cache
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 import streamlit as st
 
@@ -89,6 +89,12 @@ def _controls(workspace: Workspace, lesson: Lesson) -> tuple[str, int]:
         link = dict(zip(_LINK, (lesson.key, str(setting), str(seed)), strict=True))
         with st.popover("Link for a class", icon=":material/link:"):
             st.caption("Whoever opens this link sees this lesson, with the same data and result.")
+            if urlsplit(st.context.url or "").hostname in ("localhost", "127.0.0.1"):
+                st.caption(
+                    "This address means *your own computer*, so it works for students who run the "
+                    "dashboard on theirs, on the same port. To serve them from one machine, start "
+                    "it with `bcsl app --address 0.0.0.0 --host NAME`."
+                )
             st.code(f"{st.context.url or ''}?{urlencode(link)}", language=None, wrap_lines=True)
     if any(st.query_params.get(name) != value for name, value in link.items()):
         st.query_params.update(link)
@@ -97,7 +103,8 @@ def _controls(workspace: Workspace, lesson: Lesson) -> tuple[str, int]:
 
 def _show_outcome(lesson: Lesson, outcome: Outcome) -> None:
     beside_truth = len(outcome.panels) == 1
-    columns = st.columns([2, 3] if beside_truth else max(len(outcome.panels), 1))
+    row = st.container(key="stacks" if beside_truth else None)
+    columns = row.columns([2, 3] if beside_truth else max(len(outcome.panels), 1))
     for place, panel in enumerate(outcome.panels):
         with columns[place]:
             st.markdown(f"**{panel.title}**")

@@ -23,8 +23,9 @@ from bcsl_core.progress import Progress
 from bcsl_core.report.glossary import explain
 from bcsl_core.report.learn_figures import rivals_table, stability_figure
 from bcsl_core.report.learn_network import stability_drawing
+from bcsl_core.report.style import vanished_levels
 from pages.ui.frame import analysis_with, mark_stale, run_button
-from pages.ui.jobs import start_job
+from pages.ui.jobs import rough_duration, start_job
 from pages.ui.network import show_network
 from pages.ui.settings_form import SettingsForm
 from pages.ui.widgets import show_figure, show_table, show_warnings
@@ -58,11 +59,20 @@ def show_stability(workspace: Workspace, learner: LearnSettings) -> None:
             work = partial(_with_stability, current, settings)
             start_job("Measuring edge stability", work, can_finish_early=True)
     if not current.stability:
-        st.caption("This can take a minute or more. **Finish now** keeps the reruns done so far.")
+        st.caption(f"{_outlook(current, settings)} **Finish now** keeps the reruns done so far.")
     analysis = analysis_with(workspace, "stability", settings)
     if analysis and analysis.stability:
         show_warnings(analysis.stability.warnings)
         _show_averaged(analysis.stability)
+        for note in vanished_levels(analysis.stability.resamples_lacking_levels):
+            st.caption(note)
+
+
+def _outlook(analysis: Analysis, settings: StabilitySettings) -> str:
+    learned = analysis.learned
+    if not learned or learned.settings != settings.learner:
+        return "Learn the graph first to see how long this will take."
+    return f"This will take roughly **{rough_duration(learned.seconds * settings.resamples)}**."
 
 
 def _with_stability(start: Analysis, settings: StabilitySettings, progress: Progress) -> Analysis:

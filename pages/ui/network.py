@@ -1,5 +1,7 @@
 """The interactive graph on a page: one shared layout, with clicks and drags sent back."""
 
+from dataclasses import replace
+
 import pandas as pd
 import streamlit as st
 
@@ -48,6 +50,8 @@ def show_network(
     if shared_layout:
         drawing = drawing.placed(workspace.analysis.layout)
         workspace.place(drawing.layout)
+        labels = {v.name: v.label for v in workspace.analysis.summary.variables if v.label}
+        drawing = replace(drawing, notes=labels | dict(drawing.notes))
     else:
         inputs = drawing.names, tuple(edge[:2] for edge in drawing.edges), *drawing.layout.items()
         own = workspace.remember(f"layout {key}", inputs, lambda: drawing.placed(drawing.layout))

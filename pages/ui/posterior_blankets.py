@@ -1,5 +1,7 @@
 """The Posterior page's view of one target's Markov blanket, or of several targets' joint one."""
 
+import re
+
 import streamlit as st
 
 from bcsl_core.analysis.analysis import Analysis
@@ -9,7 +11,7 @@ from bcsl_core.report.glossary import explain
 from bcsl_core.report.odds_text import CASE_CONTROL
 from bcsl_core.report.posterior_figures import BLANKET_ROWS, blanket_figure
 from bcsl_core.report.posterior_network import blanket_drawing
-from bcsl_core.report.style import counted, markdown_text
+from bcsl_core.report.style import counted, markdown_text, shortened
 from bcsl_core.simulation.samples import SAMPLES
 from pages.ui.data_state import attempt, keep_level
 from pages.ui.menu import data_button, go_to_data
@@ -20,15 +22,21 @@ from pages.ui.workspace import Workspace
 PROBABILITY = st.column_config.ProgressColumn(
     "Probability", min_value=0, max_value=1, format="%.3f", width=130, color="blue"
 )
+_OUTCOME = re.compile("cases?|controls?|case.?control|outcome", re.IGNORECASE)
 _ERROR = st.column_config.NumberColumn("Error", format="± %.3f", width=70)
 
 
 def likely_targets(analysis: Analysis, posterior: Posterior) -> tuple[str, ...]:
-    """Those chosen before, a sample's outcome, a variable alone in the last tier, or the hub."""
+    """Those chosen before, or else what most looks like an outcome, or else the hub."""
     if chosen := analysis.blankets or analysis.odds_ratios:
         return chosen.targets
     natural = [sample.target for sample in SAMPLES.values() if sample.title == analysis.title]
     natural += [tier[0] for tier in analysis.knowledge.tiers[1:][-1:] if len(tier) == 1]
+    natural += [
+        variable.name
+        for variable in analysis.summary.variables
+        if _OUTCOME.fullmatch(variable.name) or any(map(_OUTCOME.fullmatch, variable.levels))
+    ]
     hub = posterior.names[int(posterior.presence.sum(axis=0).argmax())]
     return (next((name for name in natural if name in posterior.names), hub),)
 
@@ -45,9 +53,9 @@ def case_control_caution(
             return
         variable = analysis.summary.variables[analysis.names.index(outcome)]
         level = level or variable.levels[variable.reference]
-        kept = markdown_text(f"{outcome} is {level}")
-        tip = f"Keeps the rows where {kept}. Remove the filter to get these results back."
-        if st.button("Keep controls only", icon=":material/filter_alt:", help=tip):
+        label = f"Keep controls only ({markdown_text(shortened(f'{outcome} = {level}', 36))})"
+        tip = "Adds a filter on the Data page. Remove it to get these results back."
+        if st.button(label, icon=":material/filter_alt:", help=tip):
             attempt(workspace, keep_level, workspace, outcome, level)
             go_to_data("Rows")
 

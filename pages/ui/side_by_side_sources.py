@@ -5,15 +5,16 @@ from dataclasses import replace
 import streamlit as st
 
 from bcsl_core.analysis.analysis import Analysis
+from bcsl_core.analysis.groups import analyse_group
 from bcsl_core.analysis.plan import Plan
-from bcsl_core.analysis.run import run_plan
 from bcsl_core.analysis.saved import load
-from bcsl_core.analysis.side_by_side import subgroup
 from bcsl_core.averaging.settings import AverageSettings
 from bcsl_core.discovery.settings import LearnSettings
 from bcsl_core.errors import InputError, require
+from bcsl_core.ising.settings import IsingSettings
 from bcsl_core.progress import Progress
 from bcsl_core.report.style import counted, markdown_text
+from pages.ui.data_state import current_preparation
 from pages.ui.frame import empty_state, run_button
 from pages.ui.jobs import start_job
 from pages.ui.session import current_workspace
@@ -77,27 +78,37 @@ def _offer_groups(workspace: Workspace) -> None:
     if not analysis.names:
         st.caption("Open a table first.")
         return
-    variables = {variable.name: variable for variable in analysis.summary.variables}
-    by, one, other = st.columns([4, 3, 3])
-    name = by.selectbox("Split by", variables)
-    levels = variables[name].levels
-    chosen = one.selectbox("Group 1", levels), other.selectbox("Group 2", levels, len(levels) - 1)
+    preparation = current_preparation(workspace)
+    aside = {plan.name: plan for plan in preparation.set_aside()} if preparation else {}
+    levels_of = {name: plan.levels for name, plan in aside.items()}
+    levels_of |= {variable.name: variable.levels for variable in analysis.summary.variables}
+    with st.grid(3, min_column_width=130):
+        name = st.selectbox("Split by", levels_of, help="A column that you left out will do too.")
+        levels = levels_of[name]
+        chosen = st.selectbox("Group 1", levels), st.selectbox("Group 2", levels, len(levels) - 1)
     if not run_button(workspace, "Analyse both groups"):
         return
     require(chosen[0] != chosen[1], "Choose two different groups.")
-    groups = [subgroup(analysis, name, level) for level in chosen]
-    used = Plan.of(analysis)
+    dataset, used = analysis.require_rows(), Plan.of(analysis)
+    if preparation and name in aside:
+        codes = preparation.codes_of(aside[name])
+    else:
+        codes = dataset.codes[dataset.index(name)]
     plan = Plan(
         learned=used.learned or LearnSettings(),
         posterior=used.posterior or AverageSettings(),
-        ising=used.ising and replace(used.ising, resamples=0, subsamples=0),
+        ising=replace(used.ising or IsingSettings(), resamples=0, subsamples=0),
     )
 
     def work(progress: Progress) -> dict[str, Analysis]:
-        return {
-            f"{group.title} ({counted(group.summary.rows, 'row')} of {analysis.title})": (
-                run_plan(group, plan, progress)
+        groups = (
+            analyse_group(
+                analysis, codes == levels.index(level), f"{name} = {level}", plan, progress
             )
+            for level in chosen
+        )
+        return {
+            f"{group.title} ({counted(group.summary.rows, 'row')} of {analysis.title})": group
             for group in groups
         }
 

@@ -9,6 +9,8 @@ import os
 import subprocess
 import sys
 import threading
+import zlib
+from importlib.metadata import version
 from pathlib import Path
 
 import streamlit as st
@@ -57,9 +59,10 @@ def _prepare() -> None:
     try:
         from bcsl_core.jit import cache_folder  # numba is slow to import
 
-        compiled = cache_folder("bcsl_core.analysis.run") / "compiled"
-        if not compiled.exists():
-            _compile()
+        # Numba's own cache also tells apart installs, Pythons and its versions.
+        install = zlib.crc32(f"{__file__} {sys.version} {version('numba')}".encode())
+        compiled = cache_folder("bcsl_core.analysis.run") / f"compiled-{install:x}"
+        if not compiled.exists() and _compile():
             compiled.parent.mkdir(parents=True, exist_ok=True)
             compiled.touch()
         from pages.ui.rehearsal import rehearse
@@ -74,11 +77,15 @@ def _prepare() -> None:
         _over.set()
 
 
-def _compile() -> None:
+def _compile() -> bool:
+    """Whether every method compiled."""
+    failed = []
+
     def work_through(methods: tuple[str, ...]) -> None:
         for method in methods:
             command = [sys.executable, "-m", "pages.ui.rehearsal", method]
-            subprocess.run(command, cwd=Path(__file__).parents[2], check=False)
+            if subprocess.call(command, cwd=Path(__file__).parents[2]):
+                failed.append(method)
             _ready[method].set()
 
     _compiling.set()
@@ -87,3 +94,4 @@ def _compile() -> None:
     work_through(_LANES[0])
     other.join()
     _compiling.clear()
+    return not failed

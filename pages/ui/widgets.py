@@ -27,10 +27,9 @@ def show_figure(
     numbers: Numbers,
     *,
     key: str,
-    selectable: bool = False,
     on_click: Callable[[dict[str, Any]], object] | None = None,
-) -> list[dict[str, Any]]:
-    """Returns the points clicked, if `selectable`. `key` also names the downloaded files.
+) -> None:
+    """`key` also names the downloaded files.
 
     `on_click` gets a clicked point once, before the page is drawn again.
     """
@@ -39,11 +38,11 @@ def show_figure(
         if on_click and (points := st.session_state[key].selection.points):
             on_click(points[-1])
 
-    event: Any = st.plotly_chart(
+    st.plotly_chart(
         figure,
         key=key,
         config=_TOOLBAR,
-        on_select=clicked if selectable or on_click else "ignore",
+        on_select=clicked if on_click else "ignore",
         selection_mode="points",
         height=figure.layout.height or "content",
     )
@@ -56,7 +55,6 @@ def show_figure(
     with footer(how_to_read):
         download_numbers(numbers, key)
         download("SVG", svg, f"{key}.svg", "This figure, for print")
-    return list(event.selection.points) if selectable else []
 
 
 def show_table(

@@ -19,9 +19,14 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 PATIENCE = 180_000  # milliseconds; a first run compiles kernels
 expect.set_options(timeout=30_000)
 _STOPWATCH = """
-    addEventListener("pointerup", () => window.clickedAt = performance.now(), true);
+    for (const kind of ["pointerup", "change"])
+        addEventListener(kind, () => window.clickedAt = performance.now(), true);
     new MutationObserver(() => requestAnimationFrame(() => window.drawnAt = performance.now()))
         .observe(document, {subtree: true, attributeFilter: ["data-test-script-state"]});
+    // A large figure is still being drawn after the script has ended.
+    new PerformanceObserver(tasks => tasks.getEntries().forEach(({startTime, duration}) => {
+        window.busyAt = window.drawnAt = Math.max(window.drawnAt ?? 0, startTime + duration);
+    })).observe({type: "longtask"});
 """
 
 
@@ -139,7 +144,7 @@ class Tab:
         return self
 
     def last_wait(self):
-        """Seconds from the last click to the first frame after its page had finished."""
+        """Seconds from the last click or upload until its page had finished and was drawn."""
         return self.page.evaluate("(drawnAt - clickedAt) / 1000")
 
     def click_graph(self, *names, which=0):

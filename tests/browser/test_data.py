@@ -58,7 +58,6 @@ def test_bad_files_and_conflicting_knowledge_are_explained(tab, tmp_path):
     expect(sidebar(tab)).to_contain_text("5,000 rows")
 
     part(tab, "Prior knowledge").select("Tier 1", "smoke")
-    tab.click("Put the other 7 variables in tier 2")
     expect(tab.main.get_by_text("Tier 3", exact=True)).to_be_visible()
     tab.select("From", "dysp").select("Arrow is", "required").select("To", "smoke")
     tab.click("Add arrow")

@@ -13,7 +13,7 @@ def test_a_link_carries_the_lesson_its_setting_and_its_seed(tab):
     tab.main.get_by_role("spinbutton", name="Seed").fill("7")
     tab.page.keyboard.press("Enter")
     tab.settle().click("Link for a class")
-    link = tab.page.locator("code").inner_text()
+    link = tab.page.locator("pre code").inner_text()
     assert link == f"{tab.address}/Lab?lesson=vote&setting=250&seed=7"
 
     tab.context.clear_cookies()  # now a student

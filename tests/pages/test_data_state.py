@@ -1,5 +1,7 @@
 """The Data page's state, and the workspace that follows it."""
 
+from dataclasses import replace
+
 import pytest
 
 from bcsl_core.analysis.analysis import Analysis
@@ -9,7 +11,7 @@ from bcsl_core.data.split import split_in_two
 from bcsl_core.graph.knowledge import Knowledge
 from bcsl_core.simulation.samples import SAMPLES, load_network
 from pages.ui import data_state as state_module
-from pages.ui.data_state import attempt, change, data_state, open_file, open_sample
+from pages.ui.data_state import attempt, change, data_state, keep_level, open_file, open_sample
 from pages.ui.workspace import Workspace
 from tests.data.tables import clinic
 
@@ -77,3 +79,12 @@ def test_a_table_from_another_page_can_be_edited_as_it_is(workspace):
     assert state.source is None and state.preparation.dataset.digest == dataset.digest
     change(workspace, state.preparation.choices.excluding(dataset.names[:1]))
     assert workspace.analysis.names == dataset.names[1:]
+
+
+def test_keeping_one_group_of_a_measurement_makes_it_constant(workspace):
+    before = workspace.analysis.summary
+    keep_level(workspace, "age", before.variables[0].levels[0])
+    after = workspace.analysis.summary
+    assert after.rows == before.counts[0][0] and after.excluded["age"].startswith("constant")
+    change(workspace, replace(data_state(workspace).preparation.choices, filters=()))
+    assert workspace.analysis.summary.digest == before.digest

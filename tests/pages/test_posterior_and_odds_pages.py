@@ -16,7 +16,14 @@ from bcsl_core.report.odds_text import LEFT_OUT, interval_text, reading_table
 from bcsl_core.simulation.random_networks import random_network
 from bcsl_core.simulation.samples import SAMPLES
 from pages.ui import session
-from pages.ui.data_state import change, data_state, keep_level, open_file, open_notices, open_sample
+from pages.ui.data_state import (
+    change,
+    current_preparation,
+    data_state,
+    keep_level,
+    open_file,
+    open_sample,
+)
 from pages.ui.posterior_blankets import likely_targets
 from pages.ui.workspace import Workspace
 
@@ -173,9 +180,9 @@ def test_notices_belong_to_the_open_table(analysis):
     workspace = Workspace()
     rows = (f"{n % 2},{n % 2},{n % 3}" for n in range(120))
     open_file(workspace, ("copies.csv", "\n".join(["a,copy,b", *rows]).encode()))
-    assert open_notices(workspace)
+    assert len(current_preparation(workspace).notices)
     workspace.open(analysis)
-    assert not open_notices(workspace)
+    assert current_preparation(workspace) is None
 
 
 def test_controls_only_sets_the_outcome_s_tier_aside_until_the_filter_goes():

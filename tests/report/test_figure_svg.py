@@ -25,22 +25,20 @@ def test_stacked_bars_start_where_the_last_ended():
 
 def test_a_log_axis_keeps_its_range_points_and_intervals():
     figure = new_figure(xaxis={"type": "log", "range": [-1, 2]})
-    errors = {"array": [5.0], "arrayminus": [1.0]}
+    errors = {"array": [1.0]}
     figure.add_scatter(x=np.array([3.0]), y=[7], mode="markers", error_x=errors)
     [axes] = axes_of(figure)
     interval, points = axes.collections
     assert (axes.get_xscale(), axes.get_xlim()) == ("log", (0.1, 100))
-    assert interval.get_segments()[0].tolist() == [[2, 7], [8, 7]]
+    assert interval.get_segments()[0].tolist() == [[2, 7], [4, 7]]
     assert points.get_offsets().tolist() == [[3, 7]]
 
 
 def test_heatmap_cells_keep_their_places_and_numbers():
     cells = [[0.25, np.nan, 1], [0, 0.5, 0.75]]
-    figure = new_figure().add_heatmap(z=cells, colorscale=SEQUENTIAL, texttemplate="%{z:.2f}")
-    axes = axes_of(figure)[0]
-    written = {text.get_position(): text.get_text() for text in axes.texts}
-    assert len(written) == 5
-    assert (written[2, 0], written[2, 1]) == ("1.00", "0.75")
+    [mesh] = axes_of(new_figure().add_heatmap(z=cells, colorscale=SEQUENTIAL))[0].collections
+    np.testing.assert_array_equal(mesh.get_array().filled(np.nan), cells)
+    assert mesh.get_coordinates()[-1, -1].tolist() == [2.5, 1.5]
 
 
 def test_an_unknown_kind_of_trace_is_refused_and_not_left_out():

@@ -1,8 +1,14 @@
+import re
+
 import numpy as np
 import pytest
 from scipy.spatial.distance import pdist, squareform
 
+from bcsl_core.graph.graph import Graph
+from bcsl_core.report.bends import control_points
 from bcsl_core.report.layout import NODE_HEIGHT, arrange, node_width
+from bcsl_core.report.network import Drawing
+from bcsl_core.report.svg import network_svg
 
 
 def skeleton(kind, size):
@@ -35,3 +41,14 @@ def test_joined_variables_lie_close_together():
     distances = squareform(pdist([layout[name] for name in names]))
     assert distances[joined].mean() < distances.mean() / 4
     assert layout == arrange(names, joined)
+
+
+def test_an_edge_curves_round_a_box_in_its_way_and_no_other_does():
+    layout = {"a": (0.0, 0.0), "b": (150.0, 4.0), "c": (300.0, 0.0)}
+    graph = Graph.from_arcs("abc", [("a", "b"), ("a", "c")])
+    drawing = Drawing.of(graph).placed(layout)
+    assert drawing.bends[0] == 0 != drawing.bends[1]
+    start, _, end = drawing.positions
+    middle = (start + end) / 4 + control_points(start, end, drawing.bends[1]) / 2
+    assert abs(middle[1] - 4) > NODE_HEIGHT / 2
+    assert len(re.findall(r"\dQ", network_svg(drawing))) == 1

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from bcsl_core.analysis.analysis import Analysis
+from bcsl_core.data.dataset import Dataset
 from bcsl_core.discovery.learn import learn
 from bcsl_core.discovery.settings import METHODS, LearnSettings
 from bcsl_core.discovery.vote import Votes
@@ -55,6 +56,15 @@ def test_colour_is_never_the_only_difference_between_styles(result):
         learn_network.changes_drawing(result),
     ):
         assert len({(style.dashes, style.width) for style in drawing.legend}) == len(drawing.legend)
+
+
+def test_an_arrow_that_only_follows_from_the_knowledge_is_told_from_a_stated_one():
+    flips = np.random.default_rng(0).random((3000, 3)) < (0.5, 0.2, 0.2)
+    chain = Dataset.from_codes(flips.cumsum(axis=1) % 2, "abc")
+    result = learn(chain, LearnSettings("bcsl"), Knowledge(tiers=(("a",), ("b", "c"))))
+    signs = {edge[:2]: edge.text for edge in learn_network.learn_drawing(result).edges}
+    assert signs == {(0, 1): "*", (1, 2): "(*)"}
+    assert "Follows from knowledge" in {f.answer for f in learner_findings(result, 1, 2)}
 
 
 def test_a_required_arrow_is_marked_and_explained():

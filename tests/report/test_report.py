@@ -39,7 +39,10 @@ def test_the_methods_text_gives_cut_points_in_full():
     table = awkward_table().assign(income=lambda rows: 1_234_000 + rows.index)
     recipe = Recipe().with_rule(["income"], kind="binned", binning="cuts", cuts=(1_234_567.0,))
     analysis = start_analysis(table, recipe)
-    assert "income at 1234567" in methods_text(analysis).paragraphs[0]
+    assert (
+        "'income', we cut the values into ordered groups at 1234567"
+        in methods_text(analysis).paragraphs[0]
+    )
 
 
 def test_the_report_names_the_best_connected_variable_beside_a_constant_one():
