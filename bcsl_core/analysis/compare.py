@@ -139,7 +139,7 @@ def _odds_estimate(
     """Log ratios against the dataset's reference levels, which the Ising weights also use."""
     if odds is None:
         return Estimate(*np.full((3, len(factor)), np.nan))
-    value, low, high = (np.log(odds.matrix(column)[factor, outcome]) for column in columns)
+    value, low, high = (np.log(odds.at(factor, outcome, column)) for column in columns)
     turned = odds.outcome_levels == [variable.reference for variable in dataset.variables]
     mirror = turned[factor] != turned[outcome]
     return Estimate(*np.where(mirror, [-value, -high, -low], [value, low, high]))

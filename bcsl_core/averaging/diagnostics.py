@@ -9,6 +9,27 @@ from bcsl_core.arrays import Floats, Ints
 SLACK = 2.5  # converged chains also have standard errors below the tolerance divided by this
 
 
+class _Seen(NamedTuple):
+    """The pairs that any chain has joined. On a wide table they are few among all."""
+
+    variables: int
+    first: Ints
+    second: Ints
+    forward: Ints  # (chains, pairs)
+    backward: Ints
+
+    @classmethod
+    def of(cls, arcs: Ints) -> "_Seen":
+        variables, ever = arcs.shape[1], arcs.any(axis=0)
+        first, second = np.divmod(np.flatnonzero(np.triu(ever | ever.T)), variables)
+        return cls(variables, first, second, arcs[:, first, second], arcs[:, second, first])
+
+    def matrix(self, values: Floats) -> Floats:
+        matrix = np.zeros((self.variables, self.variables))
+        matrix[self.first, self.second] = matrix[self.second, self.first] = values
+        return matrix
+
+
 class Tally(NamedTuple):
     """Arc counts after burn-in, with enough about each batch of sweeps to estimate their error."""
 
@@ -27,8 +48,9 @@ class Tally(NamedTuple):
         return int(self.lengths.sum())
 
     def with_batch(self, arcs: Ints, sweeps: int) -> "Tally":
-        joined = (arcs + arcs.swapaxes(1, 2)).astype(float)
-        squares = self.squares + (joined**2).sum(axis=0) / sweeps
+        seen = _Seen.of(arcs)
+        joined = (seen.forward + seen.backward).astype(float)
+        squares = self.squares + seen.matrix((joined**2).sum(axis=0) / sweeps)
         return Tally(self.arcs + arcs, squares, np.append(self.lengths, sweeps))
 
     def edges(self) -> Floats:
@@ -38,28 +60,40 @@ class Tally(NamedTuple):
         edges = self.edges()
         return edges + edges.T
 
-    def presence_gaps(self) -> Floats:
-        return np.ptp(self.arcs + self.arcs.swapaxes(1, 2), axis=0) / self.sweeps
+    def presence_gap(self) -> float:
+        seen = _Seen.of(self.arcs)
+        return float(np.ptp(seen.forward + seen.backward, axis=0).max(initial=0) / self.sweeps)
 
     def gaps(self) -> Floats:
         """For each pair, the widest disagreement on its presence or on either of its arrows."""
-        arrows = np.ptp(self.arcs, axis=0) / self.sweeps
-        return np.maximum(self.presence_gaps(), np.maximum(arrows, arrows.T))
+        seen = _Seen.of(self.arcs)
+        return seen.matrix(self._gaps(seen))
 
     def errors(self) -> Floats:
         """Standard errors of presence: the larger of what the chains and their batches suggest.
 
         A few chains can agree by luck, and batches of a stuck chain agree with each other.
         """
-        chains = len(self.arcs)
-        presence = (self.arcs + self.arcs.swapaxes(1, 2)) / self.sweeps
-        between_chains = presence.var(axis=0, ddof=1) / chains
-        spread = self.squares / (chains * self.sweeps) - presence.mean(axis=0) ** 2
-        return np.sqrt(np.maximum(between_chains, spread / (chains * len(self.lengths) - 1)))
+        seen = _Seen.of(self.arcs)
+        return seen.matrix(self._errors(seen))
 
     def shortfall(self, tolerance: float) -> float:
         """At most 1 once the chains have converged. It falls as the square root of the work."""
-        return float(max(self.gaps().max(), SLACK * self.errors().max()) / tolerance)
+        seen = _Seen.of(self.arcs)
+        return float(
+            np.maximum(self._gaps(seen), SLACK * self._errors(seen)).max(initial=0) / tolerance
+        )
+
+    def _gaps(self, seen: _Seen) -> Floats:
+        counts = np.array([seen.forward, seen.backward, seen.forward + seen.backward])
+        return np.ptp(counts, axis=1).max(axis=0) / self.sweeps
+
+    def _errors(self, seen: _Seen) -> Floats:
+        chains, presence = len(self.arcs), (seen.forward + seen.backward) / self.sweeps
+        between_chains = presence.var(axis=0, ddof=1) / chains
+        squares = self.squares[seen.first, seen.second]
+        spread = squares / (chains * self.sweeps) - presence.mean(axis=0) ** 2
+        return np.sqrt(np.maximum(between_chains, spread / (chains * len(self.lengths) - 1)))
 
 
 def verdict(tally: Tally, tolerance: float) -> str:
@@ -67,7 +101,7 @@ def verdict(tally: Tally, tolerance: float) -> str:
     if tally.shortfall(tolerance) <= 1:
         return f"The sampler has converged: {runs} agree on every edge to within {gaps.max():.3f}."
     pairs = int((gaps > tolerance).sum()) // 2
-    presence_gap = tally.presence_gaps().max()
+    presence_gap = tally.presence_gap()
     finding = (
         f"{runs} differ by more than {tolerance:g} on {pairs:,} pair{'s' * (pairs != 1)}, by up to "
         f"{gaps.max():.2f}. On whether a pair is joined at all, they differ by up to "

@@ -124,12 +124,18 @@ class OddsRatios(HasVariables):
         The diagonal, and the columns of variables that are no target, are NaN.
         """
         size = len(self.variables)
-        place, factor = np.nonzero(np.arange(size) != self._target_numbers[:, None])
-        numbers = self._numbers(place, (self._first + self.outcome_levels)[factor], adjusted)
+        return self.at(*np.indices((size, size)).reshape(2, -1), column, adjusted).reshape(size, -1)
+
+    def at(self, factor: Ints, outcome: Ints, column: str, adjusted: bool = False) -> Floats:
+        """These entries of `matrix`, without the cost of the rest."""
+        place = pd.Index(self._target_numbers).get_indexer(outcome)
+        known = (place >= 0) & (factor != outcome)
+        level = (self._first + self.outcome_levels)[factor[known]]
+        numbers = self._numbers(place[known], level, adjusted)
         require_choice("The column", column, tuple(numbers))
-        matrix = np.full((size, size), np.nan)
-        matrix[factor, self._target_numbers[place]] = numbers[column]
-        return matrix
+        values = np.full(len(factor), np.nan)
+        values[known] = numbers[column]
+        return values
 
     def distribution(
         self, outcome: str, factor: str, level: str | None = None, adjusted: bool = False

@@ -5,6 +5,8 @@ draw is changed, a pair at a time or by taking over a region from another draw, 
 its CPDAG closer to those marks.
 """
 
+from typing import cast
+
 import numpy as np
 
 from bcsl_core.arrays import Bools, Floats, Ints
@@ -29,6 +31,7 @@ def mark_shares(
         progress.check()
         source, target = draws.arc_ends(draw)
         loose = reversible(source, target, size, constraints)
+        assert loose is not None
         lines[source, target] += loose
         lines[target, source] += loose
         arrows[source, target] += ~loose
@@ -38,69 +41,60 @@ def mark_shares(
 def consensus_dag(
     draws: DagDraws, arrows: Floats, lines: Floats, constraints: Constraints, progress: Progress
 ) -> Bools:
-    presence = arrows + arrows.T + lines
-    first, second = np.nonzero(np.triu(presence))
+    presence, dag = arrows + arrows.T + lines, draws.arcs(0)
+    first, second = np.nonzero(np.triu((presence >= _WORTH_TRYING) | dag | dag.T))
+    likely, sure = (presence[first, second] >= share for share in (_WORTH_TRYING, _SURE))
     # A pair's mark is 1 for first → second, 2 for the reverse, 3 for both and 0 for neither.
     shares = np.array([matrix[first, second] for matrix in (1 - presence, arrows, arrows.T, lines)])
     # A sure edge of doubtful direction must not be given up to settle the arrows around it.
-    sure = presence[first, second] >= _SURE
     shares[0, sure] = -len(first)
     regrets, pairs = shares.max(axis=0) - shares, np.arange(len(first))
-    dag = draws.arcs(0)
 
-    def present_regrets() -> Floats:
-        """For each pair, how many more errors to expect than with its commonest mark."""
-        marks = dag[first, second] + 2 * dag[second, first]
+    def marks_of(arcs: Bools) -> Ints:
+        return arcs[first, second] + 2 * arcs[second, first]
+
+    def regrets_of(marks: Ints) -> Floats | None:
+        """Each pair's expected errors beyond those of its commonest mark. None for a cycle."""
         joined = np.flatnonzero(marks)
         a, b, forward = first[joined], second[joined], marks[joined] == 1
-        ends = np.where(forward, a, b), np.where(forward, b, a)
-        marks[joined[reversible(*ends, len(dag), constraints)]] = 3
-        return regrets[marks, pairs]
+        loose = reversible(np.where(forward, a, b), np.where(forward, b, a), len(dag), constraints)
+        if loose is None:
+            return None
+        completed = marks.copy()
+        completed[joined[loose]] = 3
+        return regrets[completed, pairs]
 
-    best = present_regrets()
+    marks = marks_of(dag)
+    best = cast(Floats, regrets_of(marks))
 
-    def troubled() -> Bools:
-        """The pairs that touch one without its commonest mark."""
-        nodes = np.zeros(len(dag), dtype=bool)
-        nodes[first[best > 0]] = nodes[second[best > 0]] = True
-        return nodes[first] | nodes[second]
-
-    def attempt(changed: Ints, forward: Bools, backward: Bools) -> None:
-        """Give these pairs these arrows, if that leaves a DAG and a better one."""
-        nonlocal best
+    def attempt(changed: Ints | int, new_marks: Ints | int) -> None:
+        """Give these pairs these marks, if that leaves a DAG and a better one."""
+        nonlocal best, marks
         progress.check()
-        a, b = first[changed], second[changed]
-        before = dag[a, b], dag[b, a]
-        dag[a, b], dag[b, a] = forward, backward
-        heads = {*b[forward].tolist(), *a[backward].tolist()}
-        if not any(_on_cycle(dag, head) for head in heads):
-            trial = present_regrets()
-            if trial.sum() < best.sum() - 1e-9:
-                best = trial
-                return
-        dag[a, b], dag[b, a] = before
+        trial = marks.copy()
+        trial[changed] = new_marks
+        found = regrets_of(trial)
+        if found is not None and found.sum() < best.sum() - 1e-9:
+            best, marks = found, trial
 
-    # The arrows that a single pair may get: none, forward or backward.
-    options = np.array([[False, False], [True, False], [False, True]])
     required, allowed = constraints.required | constraints.required.T, constraints.allowed
-    likely = presence[first, second] >= _WORTH_TRYING
     open_to = np.array([~required[first, second], allowed[first, second], allowed[second, first]])
-    open_to[1:] &= likely
+    open_to &= [~sure, likely, likely]
     for batch in (
         np.linspace(len(draws) - 1, 0, _PASSES * _DONORS, dtype=int).reshape(_DONORS, -1).T
     ):
-        for pair in np.flatnonzero(troubled()):
-            for arcs in options[open_to[:, pair]]:
-                if [dag[first[pair], second[pair]], dag[second[pair], first[pair]]] != [*arcs]:
-                    attempt(pairs[[pair]], arcs[:1], arcs[1:])
-        for donor in map(draws.arcs, batch):
-            forward, backward = donor[first, second], donor[second, first]
-            differs = (forward != dag[first, second]) | (backward != dag[second, first])
+        troubled = np.zeros(len(dag), dtype=bool)  # at a pair that lacks its commonest mark
+        troubled[first[best > 0]] = troubled[second[best > 0]] = True
+        for pair in np.flatnonzero(troubled[first] | troubled[second]).tolist():
+            for mark in np.flatnonzero(open_to[:, pair]).tolist():
+                if mark != marks[pair]:
+                    attempt(pair, mark)
+        for donor in (marks_of(draws.arcs(draw)) for draw in batch):
             # The donor's own rare edges and rare gaps are of no use.
-            differs &= np.where(forward | backward, likely, ~sure)
-            for region in _regions(first, second, differs):
+            for region in _regions(first, second, (donor != marks) & open_to[donor, pairs]):
                 if best[region].any():
-                    attempt(region, forward[region], backward[region])
+                    attempt(region, donor[region])
+    dag[first, second], dag[second, first] = marks == 1, marks == 2
     return dag
 
 
@@ -112,12 +106,5 @@ def _regions(first: Ints, second: Ints, chosen: Bools) -> list[Ints]:
     while (labels[a] != labels[b]).any():
         np.minimum.at(labels, a, labels[b])
         np.minimum.at(labels, b, labels[a])
-    return [pairs[labels[a] == label] for label in np.unique(labels[a])]
-
-
-def _on_cycle(dag: Bools, node: int) -> bool:
-    seen, frontier = np.zeros(len(dag), dtype=bool), dag[node]
-    while frontier.any() and not frontier[node]:
-        seen |= frontier
-        frontier = dag[frontier].any(axis=0) & ~seen
-    return bool(frontier[node])
+    order = np.argsort(labels[a], kind="stable")
+    return np.split(pairs[order], np.flatnonzero(np.diff(labels[a][order])) + 1)

@@ -7,11 +7,14 @@ from bcsl_core.graph.knowledge import Constraints
 from bcsl_core.graph.meek import propagate_orientations
 from bcsl_core.jit import inner, kernel
 
+_ON_STACK = -1
+
 
 def cpdag(dag: Bools, constraints: Constraints | None = None) -> Bools:
     """Keep an arrow only if every equivalent DAG that obeys the constraints has it."""
     sources, targets = np.divmod(np.flatnonzero(dag), len(dag))
     loose = reversible(sources, targets, len(dag), constraints)
+    assert loose is not None, "only a DAG has a CPDAG"
     arcs = dag.copy()
     arcs[targets[loose], sources[loose]] = True
     return arcs
@@ -19,9 +22,14 @@ def cpdag(dag: Bools, constraints: Constraints | None = None) -> Bools:
 
 def reversible(
     sources: Ints, targets: Ints, size: int, constraints: Constraints | None = None
-) -> Bools:
-    """Which of a DAG's arcs are undirected in its CPDAG. The cost follows the arcs, not `size`²."""
-    loose = _reversible(sources, targets, size)
+) -> Bools | None:
+    """Which arcs are undirected in their CPDAG, or None if they form a cycle.
+
+    The cost follows the arcs, not `size`².
+    """
+    loose, acyclic = _reversible(sources, targets, size)
+    if not acyclic:
+        return None
     if constraints is None or constraints.allowed[targets[loose], sources[loose]].all():
         return loose
     # Knowledge spreads only along undirected edges, whatever points at them (Meek 1995).
@@ -72,7 +80,7 @@ def is_dag(arcs: Bools) -> bool:
 
 
 @kernel
-def _reversible(sources: Ints, targets: Ints, size: int) -> Bools:
+def _reversible(sources: Ints, targets: Ints, size: int) -> tuple[Bools, bool]:
     """Chickering's (1995) labelling, which visits each node after its parents."""
     # The arcs into a node form a chain from `first[node]` through `following`, ended by -1.
     first, waiting = np.empty(size, dtype=np.int64), np.empty(size, dtype=np.int64)
@@ -91,8 +99,11 @@ def _reversible(sources: Ints, targets: Ints, size: int) -> Bools:
         stack[0], depth = start, 1 - min(finished[start], 1)
         while depth > 0:
             node = stack[depth - 1]
+            finished[node] = _ON_STACK
             if waiting[node] >= 0:
                 parent, waiting[node] = sources[waiting[node]], following[waiting[node]]
+                if finished[parent] == _ON_STACK:
+                    return loose, False
                 if finished[parent] == 0:
                     stack[depth] = parent
                     depth += 1
@@ -102,7 +113,7 @@ def _reversible(sources: Ints, targets: Ints, size: int) -> Bools:
                 finished[node] = clock
                 if first[node] >= 0:
                     _label_family(node, sources, first, following, finished, loose)
-    return loose
+    return loose, True
 
 
 @inner

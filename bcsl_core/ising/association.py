@@ -45,9 +45,9 @@ class Association:
     def graph(self) -> Graph:
         return Graph(self.names, self.p_values < self.settings.alpha)
 
-    def table(self) -> pd.DataFrame:
-        """Every pair, the most significant first."""
-        pairs = np.triu_indices(len(self.names), 1)
+    def table(self, only_significant: bool = False) -> pd.DataFrame:
+        """The pairs, the most significant first."""
+        pairs = np.nonzero(np.triu(self.graph.arcs | (not only_significant), 1))
         names = np.array(self.names, dtype=object)
         table = pd.DataFrame(
             {
@@ -63,7 +63,7 @@ class Association:
         return table.sort_values(by, ascending=[True, False], ignore_index=True)
 
     def _repr_html_(self) -> str:
-        table = self.table().query("significant")
+        table = self.table(only_significant=True)
         summary = escape(f"{len(table):,} pairs are associated at {self.settings.alpha}.")
         return f"<p>{summary}</p>" + table.to_html(index=False, max_rows=40)
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-SHEET_ROWS = 100_000  # the workbook is for reading; a longer table is whole in its CSV file
+SHEET_CELLS = 300_000  # the workbook is for reading; a larger table is whole in its CSV file
 _FORMULA = re.compile(r"'*\s*[=+\-@].", re.DOTALL)
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
@@ -37,7 +37,7 @@ def workbook_bytes(tables: Mapping[str, pd.DataFrame]) -> bytes:
         bold = book.add_format({"bold": True, "bottom": 1})
         for name, table in tables.items():
             sheet, table = book.add_worksheet(name[:31]), _with_labels(table)
-            rows = min(len(table), SHEET_ROWS, 10 * SHEET_ROWS // max(table.shape[1], 1))
+            rows = min(len(table), SHEET_CELLS // max(table.shape[1], 1))
             for place, heading in enumerate(map(str, table.columns)):
                 sheet.write_string(0, place, heading, bold)
                 cells = table.iloc[:rows, place].tolist()

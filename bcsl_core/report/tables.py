@@ -48,7 +48,7 @@ def table_makers(analysis: Analysis) -> dict[str, Callable[[], pd.DataFrame]]:
         if ising.case_dropping:
             makers["case_dropping"] = ising.stability_table
     if association := analysis.association:
-        makers["chi_square"] = lambda: association.table().query(f"significant or {not wide}")
+        makers["chi_square"] = partial(association.table, only_significant=wide)
     if comparison := analysis.comparison:
         makers["comparison"] = comparison.table
         makers["disagreements"] = comparison.disagreements

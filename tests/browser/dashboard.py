@@ -21,8 +21,10 @@ expect.set_options(timeout=30_000)
 _STOPWATCH = """
     for (const kind of ["pointerup", "change"])
         addEventListener(kind, () => window.clickedAt = performance.now(), true);
-    new MutationObserver(() => requestAnimationFrame(() => window.drawnAt = performance.now()))
-        .observe(document, {subtree: true, attributeFilter: ["data-test-script-state"]});
+    new MutationObserver(() => {
+        window.ranAt = performance.now();
+        requestAnimationFrame(() => window.drawnAt = performance.now());
+    }).observe(document, {subtree: true, attributeFilter: ["data-test-script-state"]});
     // A large figure is still being drawn after the script has ended.
     new PerformanceObserver(tasks => tasks.getEntries().forEach(({startTime, duration}) => {
         window.busyAt = window.drawnAt = Math.max(window.drawnAt ?? 0, startTime + duration);
@@ -145,7 +147,8 @@ class Tab:
 
     def last_wait(self):
         """Seconds from the last click or upload until its page had finished and was drawn."""
-        return self.page.evaluate("(drawnAt - clickedAt) / 1000")
+        self.page.wait_for_function("ranAt > clickedAt", timeout=PATIENCE)
+        return self.settle().page.evaluate("(drawnAt - clickedAt) / 1000")
 
     def click_graph(self, *names, which=0):
         """Click a variable, or the middle of the edge between two, with the mouse."""

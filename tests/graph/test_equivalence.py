@@ -4,7 +4,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from bcsl_core.graph.equivalence import cpdag, dag_extension, is_dag
+from bcsl_core.graph.equivalence import cpdag, dag_extension, is_dag, reversible
 from bcsl_core.graph.knowledge import Constraints
 from tests.support import all_dags, is_acyclic
 
@@ -64,4 +64,5 @@ def test_is_dag_agrees_with_networkx():
     graphs = np.random.default_rng(0).random((200, 6, 6)) < 0.15
     verdicts = [is_dag(arcs) for arcs in graphs]
     assert verdicts == [is_acyclic(arcs) for arcs in graphs]
+    assert verdicts == [reversible(*map(np.copy, np.nonzero(a)), 6) is not None for a in graphs]
     assert 0 < sum(verdicts) < len(graphs)

@@ -108,7 +108,7 @@ def test_the_workbook_holds_every_table_and_no_formula():
 
 
 def test_a_cut_sheet_says_so(monkeypatch):
-    monkeypatch.setattr(spreadsheets, "SHEET_ROWS", 2)
+    monkeypatch.setattr(spreadsheets, "SHEET_CELLS", 2)
     table = pd.DataFrame({"a": ["{=1+1}", np.inf, 3]})
     sheet = openpyxl.load_workbook(io.BytesIO(workbook_bytes({"long": table})))["long"]
     last = "The first 2 of 3 rows. long.csv holds them all."
