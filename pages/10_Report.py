@@ -54,8 +54,9 @@ def reportable(workspace: Workspace) -> Analysis:
     )
 
 
-def show_findings(analysis: Analysis) -> None:
-    st.markdown("\n".join(f"- {markdown_text(line)}" for line in findings(analysis).values()))
+def show_findings(workspace: Workspace, analysis: Analysis) -> None:
+    lines = workspace.remember("findings", (analysis,), lambda: findings(analysis).values())
+    st.markdown("\n".join(f"- {markdown_text(line)}" for line in lines))
     if missing := [name for slot, name in _PAGES.items() if slot not in analysis.results]:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption("Not run yet, so not included:", width="content")
@@ -144,10 +145,10 @@ def show_figures(workspace: Workspace, analysis: Analysis, stem: str) -> None:
 
 def show_graphs(workspace: Workspace, analysis: Analysis) -> None:
     names = [slot for slot in GRAPHS if slot in analysis.results]
-    files = workspace.remember("report graphs", (analysis,), lambda: exports.graph_files(analysis))
+    files = workspace.remember("report graphs", (analysis,), lambda: exports.graph_makers(analysis))
 
     def offer(label: str, file: str, tip: str) -> None:
-        download(label, lambda: files[file], file, help=tip, disabled=file not in files)
+        download(label, lambda: files[file](), file, help=tip, disabled=file not in files)
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.selectbox("Graph", names, format_func=GRAPHS.__getitem__, width=320)
@@ -157,7 +158,7 @@ def show_graphs(workspace: Workspace, analysis: Analysis) -> None:
         "For DAGitty, paste this into its **Model code** box. Then mark your exposure there, and "
         "give each undirected edge (--) the direction that you know."
     )
-    st.code(files[f"{name}.dagitty.txt"].decode(), None, height=220)
+    st.code(files[f"{name}.dagitty.txt"](), None, height=220)
     if name == "learned":
         with st.container(horizontal=True):
             offer("bnlearn model string", "learned.bnlearn.txt", "For model2network() in R.")
@@ -192,7 +193,7 @@ with page(
 ) as workspace:
     analysis = reportable(workspace)
     stem = re.sub(r"[^\w-]+", "_", PurePath(analysis.title).stem).strip("_") or "analysis"
-    show_findings(analysis)
+    show_findings(workspace, analysis)
     show_main_files(analysis, stem)
     labels = ["Tables", "Figures", "Graph files", "Methods text", "Repeat it"]
     with open_tab(labels, "report_tab") as label:

@@ -263,4 +263,4 @@ with page(
         with open_tab(views, "ising_tab") as name:
             views[name]()
     else:
-        st.caption("Press **Fit the Ising network**. The defaults are those of R's IsingFit.")
+        st.caption("Nothing has been fitted yet. The defaults are those of R's IsingFit.")

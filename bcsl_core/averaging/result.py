@@ -1,6 +1,7 @@
 """A posterior over DAGs: edge probabilities, DAG draws, and how far to trust them."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from html import escape
 
 import numpy as np
@@ -129,7 +130,7 @@ class Posterior:
     warnings: tuple[str, ...] = ()
     seconds: float = 0.0
 
-    @property
+    @cached_property
     def presence(self) -> Floats:
         """P(the pair is joined, in either direction)."""
         return np.minimum(self.edges + self.edges.T, 1.0)

@@ -161,7 +161,7 @@ def _halves(level: str) -> tuple[str, str]:
 
 def with_label_names(recipe: Recipe, plans: Sequence[ColumnPlan]) -> Recipe:
     """Name columns by their labels, less the question that a block of items shares."""
-    labelled = [plan.column for plan in plans if plan.column.label]
+    labelled = [plan.column for plan in plans if plan.column.label and not plan.rule.name]
     names = [column.label.rpartition(" - ")[2].strip()[:_LONGEST_NAME] for column in labelled]
     uses = Counter([*names, *(plan.name for plan in plans)])
     for column, name in zip(labelled, names, strict=True):

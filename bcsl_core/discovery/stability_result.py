@@ -1,6 +1,7 @@
 """How often each edge returns when the whole learner is rerun on resamples."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -24,12 +25,12 @@ class StabilityResult:
     warnings: tuple[str, ...]
     seconds: float
 
-    @property
+    @cached_property
     def strength(self) -> Floats:
         """The share of resamples that join each pair."""
         return (self.half_votes + self.half_votes.T) / (2 * self.resamples)
 
-    @property
+    @cached_property
     def direction(self) -> Floats:
         """[i, j]: the share of those with i → j. An undirected edge counts half for each way."""
         return self.half_votes / np.maximum(self.half_votes + self.half_votes.T, 1)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
-from bcsl_core.arrays import Bools
+from bcsl_core.arrays import Bools, Ints
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -44,14 +44,22 @@ class Graph:
 
     def edges(self) -> list[Edge]:
         """Each joined pair once."""
-        directed = self.directed
-        pairs = np.argwhere(directed | np.triu(self.arcs)).tolist()
-        return [Edge(source, target, bool(directed[source, target])) for source, target in pairs]
+        sources, targets = self.arc_ends()
+        directed = ~self.arcs[targets, sources]
+        once = directed | (sources <= targets)
+        return list(map(Edge, *(part[once].tolist() for part in (sources, targets, directed))))
+
+    def arc_ends(self) -> tuple[Ints, Ints]:
+        """The source and the target of every arc. NumPy finds them far sooner in a flat array."""
+        sources, targets = np.divmod(np.flatnonzero(self.arcs), len(self.arcs))
+        return sources, targets
 
     def restricted_to(self, names: Sequence[str]) -> "Graph":
         """The edges among these variables, in this order. Unknown names get no edges."""
+        if tuple(names) == self.names:
+            return self
         wanted = set(names)
-        named = ((self.names[i], self.names[j]) for i, j in np.argwhere(self.arcs))
+        named = ((self.names[i], self.names[j]) for i, j in zip(*self.arc_ends(), strict=True))
         return Graph.from_arcs(names, (arc for arc in named if wanted.issuperset(arc)))
 
     def to_frame(self) -> pd.DataFrame:
@@ -67,7 +75,7 @@ class Graph:
 
         graph = nx.DiGraph()
         graph.add_nodes_from(self.names)
-        for i, j in np.argwhere(self.arcs):
+        for i, j in zip(*self.arc_ends(), strict=True):
             kind = "undirected" if self.arcs[j, i] else "directed"
             graph.add_edge(self.names[i], self.names[j], type=kind)
         return graph

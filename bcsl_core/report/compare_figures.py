@@ -21,8 +21,7 @@ from bcsl_core.report.style import BLUE, GREY, ORANGE, new_figure
 AXES = {"proportion": "Ising bootstrap proportion", "stability": "Edge stability of the learner"}
 HOW_TO_READ = {
     "agreement": "Each point is a pair of variables, and the methods agree on those near the "
-    "diagonal. Letters give the reason for a disagreement; the table of disagreements names each "
-    "rarer one, such as an interaction. Coinciding points are fanned out.",
+    "diagonal. Letters give the reason for a disagreement. Coinciding points are fanned out.",
     "pairs": "Each upright line joins one pair's two numbers, so a long line is a disagreement.",
     "effects": "Points on the diagonal get the same effect size from both methods; those on the "
     "level line have an Ising weight but no MBG-based effect.",

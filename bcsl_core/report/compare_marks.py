@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from bcsl_core.analysis.comparison import Comparison
 from bcsl_core.arrays import Floats, Ints
-from bcsl_core.report.figure_parts import pair_label
+from bcsl_core.report.figure_parts import pair_label, thinned
 from bcsl_core.report.style import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, faded
 
 # Plotly fades the other points after a click; here the ring marks the selected pair.
@@ -21,7 +21,7 @@ _SHAPES = {
     "circle-open": "no edge",
 }
 _PLAIN_VERDICTS = {"edge": "circle", "edge, required": "circle", "no edge": "circle-open"}
-_AGREE, _OTHER = "Methods agree", "One of the rarer reasons"
+_AGREE, _OTHER = "Methods agree", "Other, named under Disagreements"
 _COLOURS = {
     _AGREE: faded(GREY, 0.75),
     "Shared child": ORANGE,
@@ -85,6 +85,9 @@ def add_pairs(
     explained: bool = True,
 ) -> None:
     """Draw these pairs at their places in `x` and `y`, coloured by why the methods disagree."""
+    groups = np.array([_group(comparison, pair) if explained else _AGREE for pair in pairs])
+    drawn = thinned(figure, x[pairs], y[pairs], groups)
+    pairs, groups = pairs[drawn], groups[drawn]
     if comparison.truth is not None:
         true = pairs[comparison.truth[pairs]]
         halo = {"color": faded(GREY, 0.6), "symbol": "square-open", "size": 15}
@@ -98,7 +101,6 @@ def add_pairs(
             legendrank=2000,
             **STEADY,
         )
-    groups = np.array([_group(comparison, pair) if explained else _AGREE for pair in pairs])
     for group, colour in _COLOURS.items():
         own = pairs[groups == group] if len(pairs) else pairs
         letter = "" if group == _AGREE else group[0]  # so that colour never stands alone

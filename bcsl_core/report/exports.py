@@ -2,7 +2,8 @@
 
 import io
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
 from bcsl_core.analysis.analysis import Analysis
 from bcsl_core.analysis.run import with_network
@@ -53,23 +54,28 @@ def analysis_files(
     return files
 
 
-def graph_files(analysis: Analysis) -> Files:
-    """Each graph in three formats, and the learned one as a model string and a fitted network."""
-    analysis = completed(analysis)
-    measures, texts = analysis.measures(), {}
+def graph_makers(analysis: Analysis) -> dict[str, Callable[[], str]]:
+    """Each graph in three formats, and the learned one as a model string and a fitted network.
+
+    They are functions, so that a page can offer the files without writing them.
+    """
+    analysis, makers = completed(analysis), dict[str, Callable[[], str]]()
     outcomes = analysis.odds_ratios.targets if analysis.odds_ratios else ()
     for name, graph in analysis.graphs().items():
-        texts[f"{name}.graphml"] = graphml(graph, analysis.layout, **measures)
-        texts[f"{name}.dot"] = dot(graph, analysis.layout)
-        texts[f"{name}.dagitty.txt"] = dagitty(graph, analysis.layout, outcomes)
-    files = {name: text.encode() for name, text in texts.items()}
+        makers[f"{name}.graphml"] = partial(graphml, graph, analysis.layout, **analysis.measures())
+        makers[f"{name}.dot"] = partial(dot, graph, analysis.layout)
+        makers[f"{name}.dagitty.txt"] = partial(dagitty, graph, analysis.layout, outcomes)
     if analysis.learned:
         dag = Graph(analysis.names, analysis.learned.structure.dag)
-        files["learned.bnlearn.txt"] = f"{model_string(dag)}\n".encode()
-        files["name_map.csv"] = csv_bytes(name_map(analysis.summary.variables))
-    if analysis.network:
-        files["learned.bif"] = write_bif(analysis.network).text.encode()
-    return files
+        makers["learned.bnlearn.txt"] = lambda: f"{model_string(dag)}\n"
+        makers["name_map.csv"] = lambda: csv_bytes(name_map(analysis.summary.variables)).decode()
+    if network := analysis.network:
+        makers["learned.bif"] = lambda: write_bif(network).text
+    return makers
+
+
+def graph_files(analysis: Analysis) -> Files:
+    return {name: make().encode() for name, make in graph_makers(analysis).items()}
 
 
 def figure_files(analysis: Analysis, progress: Progress | None = None) -> Files:

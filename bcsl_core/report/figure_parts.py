@@ -49,3 +49,26 @@ def level_line(y: float, colour: str, width: float) -> dict[str, Any]:
 def diagonal_line(low: float, high: float) -> dict[str, Any]:
     ends = {"x0": low, "y0": low, "x1": high, "y1": high, "layer": "below"}
     return {"type": "line", "line": {"color": GREY, "width": 1, "dash": "dot"}} | ends
+
+
+def thinned(figure: go.Figure, x: Any, y: Any, kinds: Any = 0, most: int = 800) -> Ints:
+    """The positions of the points worth drawing: of too many, one per kind in each small square.
+
+    A browser takes seconds over thousands of points that only hide each other. The figure says so.
+    """
+    if len(x) <= most:
+        return np.arange(len(x))
+    places = np.nan_to_num(np.array([x, y], dtype=float))
+    places -= places.min(axis=1, keepdims=True)
+    places /= np.maximum(places.max(axis=1, keepdims=True), 1e-12)
+    kinds = np.unique(np.broadcast_to(kinds, len(x)), return_inverse=True)[1]
+    for squares in np.geomspace(400, 10, 20).astype(int):
+        across, up = (places * (squares - 1)).astype(int)
+        kept = np.unique((kinds * squares + across) * squares + up, return_index=True)[1]
+        if len(kept) <= most:
+            break
+    note = f"{len(kept):,} of {len(x):,} points drawn; the rest lie under like ones"
+    figure.add_scatter(
+        x=[None], y=[None], mode="markers", marker={"opacity": 0}, name=note, legendrank=9000
+    )
+    return np.sort(kept)

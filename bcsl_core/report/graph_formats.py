@@ -22,7 +22,7 @@ def graphml(graph: Graph, layout: Layout | None = None, **values: np.ndarray) ->
     for name, original in zip(names, graph.names, strict=True):
         if layout:
             network.nodes[name].update(zip("xy", map(float, layout[original]), strict=True))
-    for i, j in np.argwhere(graph.arcs):
+    for i, j in zip(*graph.arc_ends(), strict=True):
         network.edges[names[i], names[j]].update({k: float(v[i, j]) for k, v in values.items()})
     buffer = io.BytesIO()
     nx.write_graphml(network, buffer, named_key_ids=True)

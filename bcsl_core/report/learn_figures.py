@@ -11,7 +11,7 @@ from bcsl_core.discovery.settings import METHODS
 from bcsl_core.discovery.stability_result import CUSTOMARY_STRENGTH, StabilityResult
 from bcsl_core.graph.graph import Graph
 from bcsl_core.graph.metrics import accuracy
-from bcsl_core.report.figure_parts import level_line
+from bcsl_core.report.figure_parts import level_line, thinned
 from bcsl_core.report.style import BLUE, GREY, ORANGE, faded, new_figure, plot_text
 
 
@@ -90,6 +90,7 @@ def stability_figure(
         yaxis={"title": "Strength", "range": [0, 1.05]},
         showlegend=True,
     )
+    table = table.iloc[thinned(figure, table.index, table.strength)]
     kept = table.strength >= threshold
     for name, rows, colour, symbol in (
         ("In the averaged network", table[kept], BLUE, "circle"),

@@ -10,6 +10,7 @@ from bcsl_core.arrays import Floats
 from bcsl_core.discovery.result import LearnResult
 from bcsl_core.discovery.vote import Votes
 from bcsl_core.graph.graph import Graph
+from bcsl_core.report.figure_parts import thinned
 from bcsl_core.report.layout import node_width
 from bcsl_core.report.style import (
     BLUE,
@@ -28,6 +29,7 @@ _FIXED = {"automargin": False, "fixedrange": True}  # automatic margins draw a f
 _ZERO_LINE = {"zeroline": True, "zerolinecolor": GREY}
 _MOST_CELLS_WRITTEN = 25
 _MOST_NEIGHBOURS = 6
+_MOST_STEMS = 300
 _MOST_STEMS_NAMED = 12
 
 
@@ -53,7 +55,8 @@ def verdicts_figure(table: pd.DataFrame, chosen: int | None = None) -> go.Figure
     table = table.assign(x=np.arange(len(table)))
     size = float(np.clip(420 / max(len(table), 1), 5, 13))
     groups = ["kept", "true_edge"] if "true_edge" in table else ["kept"]
-    for key, rows in reversed(list(table.groupby(groups))):
+    drawn = thinned(figure, table.x, table.aee, table.groupby(groups).ngroup(), _MOST_STEMS)
+    for key, rows in reversed(list(table.iloc[drawn].groupby(groups))):
         kept, right = key[0], key[0] == key[-1]
         colour = BLUE if kept else ORANGE
         name = "Kept" if kept else "Dropped"

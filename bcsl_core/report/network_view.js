@@ -227,7 +227,7 @@ class NetworkView {
         return {
           id, from, to, width,
           smooth: Boolean(bend) && !this.gathered
-            && { type: bend > 0 ? "curvedCW" : "curvedCCW", roundness: Math.abs(bend) },
+            && { enabled: true, type: bend > 0 ? "curvedCW" : "curvedCCW", roundness: Math.abs(bend) },
           color: colour,
           dashes: dashes.length > 0 && dashes,
           arrows: { to: { enabled: Boolean(arrows), scaleFactor: 0.7 } },

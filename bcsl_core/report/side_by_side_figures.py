@@ -3,7 +3,7 @@
 import plotly.graph_objects as go
 
 from bcsl_core.analysis.side_by_side import SideBySide
-from bcsl_core.report.figure_parts import diagonal_line
+from bcsl_core.report.figure_parts import diagonal_line, thinned
 from bcsl_core.report.layout import Layout, arrange
 from bcsl_core.report.learn_network import edge_between, edge_text
 from bcsl_core.report.network import DASHED, DOTTED, Drawing, DrawnEdge, EdgeStyle
@@ -58,7 +58,7 @@ def shift_figure(pair: SideBySide, measure: str = "posterior") -> go.Figure:
         shapes=[diagonal_line(low, high)],
         showlegend=True,
     )
-    for change, rows in table.groupby("change"):
+    for change, rows in table.iloc[thinned(figure, x, y, table["change"])].groupby("change"):
         style = _STYLES.get(change, _IN_NEITHER)
         symbol = _SYMBOLS.get(change, "circle-open")
         figure.add_scatter(

@@ -72,16 +72,19 @@ def show_variables(editor: Editor) -> None:
     with footer(
         "One row for each column of the file. Change a cell, or press Edit to see it below."
     ):
-        if any(plan.column.label and not plan.rule.name for plan in preparation.used):
+        named = workspace.remember(
+            "label names",
+            (preparation,),
+            lambda: with_label_names(editor.recipe, preparation.plans),
+        )
+        if named != editor.recipe:
             st.button(
                 "Use labels as names",
                 type="tertiary",
                 size="small",
                 icon=":material/label:",
                 help="Graphs then show what the file calls each variable, in place of its code.",
-                **editor.press_to_edit(
-                    "labels", lambda: with_label_names(editor.recipe, preparation.plans)
-                ),
+                **editor.press_to_edit("labels", lambda: named),
             )
         download_numbers(preparation.variables_frame, "variables")
     show_variable(editor)

@@ -2,12 +2,15 @@ import re
 
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist, squareform
 
 from bcsl_core.graph.graph import Graph
 from bcsl_core.report.bends import control_points
+from bcsl_core.report.figure_parts import thinned
 from bcsl_core.report.layout import NODE_HEIGHT, arrange, node_width
 from bcsl_core.report.network import Drawing
+from bcsl_core.report.style import new_figure
 from bcsl_core.report.svg import network_svg
 
 
@@ -52,3 +55,15 @@ def test_an_edge_curves_round_a_box_in_its_way_and_no_other_does():
     middle = (start + end) / 4 + control_points(start, end, drawing.bends[1]) / 2
     assert abs(middle[1] - 4) > NODE_HEIGHT / 2
     assert len(re.findall(r"\dQ", network_svg(drawing))) == 1
+
+
+def test_thinning_leaves_a_point_of_the_same_kind_beside_each_one_that_it_drops():
+    rng = np.random.default_rng(0)
+    points, kinds = rng.beta(0.2, 0.2, (6000, 2)), rng.choice(["a", "b"], 6000, p=[0.999, 0.001])
+    figure = new_figure()
+    drawn = thinned(figure, *points.T, kinds)
+    assert len(drawn) <= 800 and "of 6,000 points" in figure.data[0].name
+    for kind in "ab":
+        near = KDTree(points[drawn[kinds[drawn] == kind]]).query(points[kinds == kind])[0]
+        assert near.max() < 0.05
+    assert len(thinned(new_figure(), *points[:800].T)) == 800
