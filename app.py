@@ -62,7 +62,9 @@ def findings(analysis: Analysis) -> list[tuple[str, str]]:
 def show_results(analysis: Analysis) -> None:
     st.subheader(f"Results for {markdown_text(analysis.title or 'this table')}", anchor=False)
     picture, summary = (
-        st.columns([3, 2], gap="medium") if analysis.learned else (None, st.container())
+        st.container(key="stacks").columns([3, 2], gap="medium")
+        if analysis.learned
+        else (None, st.container())
     )
     if picture and analysis.learned:
         from bcsl_core.report.learn_network import ARROWS, imposed_key, learn_drawing

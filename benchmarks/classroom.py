@@ -8,6 +8,7 @@ import argparse
 import random
 import re
 import tempfile
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -22,10 +23,13 @@ from bcsl_core.analysis.lessons.catalogue import LESSONS
 from bcsl_core.simulation.samples import load_network
 from benchmarks.harness import show
 from benchmarks.wire_client import WireStudent
-from tests.browser.dashboard import Tab, chromium, serve
+from tests.browser.dashboard import PATIENCE, Tab, chromium, serve
 
 EXPIRY_SECONDS = 3
 LONG_TABLE_ROWS = 300_000
+_door = threading.Lock()  # students come in one at a time, and then all start together
+_WATCH_FOR_QUEUE = """setInterval(() => window.queued ||=
+    document.querySelector("[class*=st-key-job_]")?.textContent.includes("in the queue"), 500)"""
 _STEPS = (
     ("Learn", "Learn the graph"),
     ("Asymmetric edges", None),
@@ -41,22 +45,43 @@ class BrowserStudent:
 
     def __init__(self, address: str) -> None:
         self._open = ExitStack()
-        self._tab = Tab(self._open.enter_context(chromium()), address).visit()
+        self._tab = Tab(self._open.enter_context(chromium()), address)
+        self._tab.page.set_default_timeout(PATIENCE)
+        # Loading its scripts is each student's own computer's work, and here all share one.
+        self._tab.visit("Lab?lesson=vote").go_to("Home")
         self.waits: list[float] = []
-        self.queued = False
-        self.press, self.upload, self.errors = self._tab.click, self._tab.upload, self._tab.errors
-        self.close = self._open.close
+        self._tab.page.evaluate(_WATCH_FOR_QUEUE)
+        self.errors, self.close = self._tab.errors, self._open.close
+
+    def press(self, label: str) -> None:
+        self._finish(self._tab.click(label))
+
+    def upload(self, table: Path) -> None:
+        self._finish(self._tab.upload(table))
+
+    def _finish(self, tab: Tab) -> None:
+        """On a busy machine a page can look idle for a while before its job appears."""
+        tab.last_wait()
+        tab.settle(quiet=2500)
 
     def go_to(self, page: str, query: str = "") -> None:
         self.waits.append(self._tab.go_to(page).last_wait())
 
+    @property
+    def queued(self) -> bool:
+        return bool(self._tab.page.evaluate("window.queued"))
+
     def content(self) -> bytes:
-        return str(self._tab.page.content()).encode()
+        return str(self._tab.page.evaluate("document.body.textContent")).encode()
 
 
-def attend(address: str, number: int, table: Path, pause: float, browser: bool) -> dict[str, Any]:
+def attend(
+    address: str, number: int, table: Path, pause: float, browser: bool, bell: threading.Barrier
+) -> dict[str, Any]:
     chance, seen, errors = random.Random(number), set(), []
-    student = BrowserStudent(address) if browser else WireStudent(address)
+    with _door:
+        student = BrowserStudent(address) if browser else WireStudent(address)
+    bell.wait(timeout=900)
 
     def read() -> None:
         seen.update(re.findall(rb"student(\d+)x", student.content()))
@@ -76,20 +101,23 @@ def attend(address: str, number: int, table: Path, pause: float, browser: bool) 
             read()
             student.press(button)
     read()
+    queued = student.queued
     student.close()
     return {
         "waits": student.waits,
         "browser": browser,
-        "queued": student.queued,
+        "queued": queued,
         "errors": errors,
-        "isolated": seen == {b"%d" % number},
+        "own": b"%d" % number in seen,
+        "others": bool(seen - {b"%d" % number}),
     }
 
 
 def hold_class(address: str, tables: list[Path], pause: float, browsers: int) -> dict[str, Any]:
+    bell = threading.Barrier(len(tables))
     with ThreadPoolExecutor(len(tables)) as pool:
         seats = [
-            pool.submit(attend, address, number, table, pause, number < browsers)
+            pool.submit(attend, address, number, table, pause, number < browsers, bell)
             for number, table in enumerate(tables)
         ]
         students = [seat.result() for seat in seats]
@@ -99,9 +127,12 @@ def hold_class(address: str, tables: list[Path], pause: float, browsers: int) ->
     for kind, browser in (("server", False), ("browser", True)):
         if waits := [wait for s in students if s["browser"] == browser for wait in s["waits"]]:
             row[f"{kind} median s"], row[f"{kind} 95% s"] = np.percentile(waits, [50, 95])
+    slowest = sorted(wait for student in students for wait in student["waits"])[-12:]
+    print("The slowest pages, in seconds:", *(f"{wait:.1f}" for wait in slowest))
     return row | {
         "shown a place in the queue": sum(student["queued"] for student in students),
-        "saw only their own data": sum(student["isolated"] for student in students),
+        "saw their own data": sum(student["own"] for student in students),
+        "saw another's": sum(student["others"] for student in students),
         "errors": sum(len(student["errors"]) for student in students),
     }
 

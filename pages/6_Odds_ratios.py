@@ -31,9 +31,7 @@ from pages.ui.workspace import Workspace
 _VIEWS = ("Forest plot", "Table", "One factor in full")
 _FEWEST_ROWS = 8
 _PLAUSIBLE_MEMBER = 0.05
-_SHARE = st.column_config.ProgressColumn(
-    min_value=0, max_value=1, format="%.2f", width=115, color="blue"
-)
+_SHARE = st.column_config.NumberColumn(format="%.2f")
 
 
 def open_factor(odds: OddsRatios, outcome: str, row: int) -> None:
@@ -82,7 +80,7 @@ def show_numbers(workspace: Workspace, analysis: Analysis, odds: OddsRatios, out
         f"Odds ratios for {levels}, with 95% intervals, then the probabilities of being in the "
         "blanket and of an MBG-based ratio outside the negligible range. Click a row for more.",
         key="odds_ratios",
-        numbers=table,
+        numbers=table if odds.logistic is None else table.merge(odds.logistic_table(), how="left"),
         on_click=lambda row: open_factor(odds, outcome, row),
         height="content" if len(table) <= 25 else 700,
         column_config={"In blanket": _SHARE, "Not negligible": _SHARE},

@@ -42,7 +42,7 @@ _COLUMNS = {
     "proportion": st.column_config.ProgressColumn(
         "Bootstrap proportion", format="%.2f", min_value=0, max_value=1
     ),
-    "odds_ratio": st.column_config.NumberColumn("Weight as an odds ratio", format="%.2f"),
+    "odds_ratio": st.column_config.NumberColumn("Weight as an odds ratio", format="%.3g"),
 }
 
 
@@ -166,9 +166,9 @@ def show_stability(result: IsingResult) -> None:
             f"CS coefficients need at least {FEWEST_SUBSAMPLES} resamples. Fit again with more."
         )
     else:
-        st.markdown("**CS coefficients**")
+        st.markdown("**CS coefficients**", help=explain("cs_coefficient"))
         values = {name.capitalize(): f"{cs:.2f}" for name, cs in result.cs_coefficients.items()}
-        show_metrics(values, dict.fromkeys(values, explain("cs_coefficient")))
+        show_metrics(values)
         if unstable := [name for name, cs in result.cs_coefficients.items() if cs < 0.25]:
             st.warning(f"Too unstable to interpret: {', '.join(unstable)}.")
         st.caption(

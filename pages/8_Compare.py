@@ -88,7 +88,7 @@ class Views:
             options["learned"] = self._comparison.learner
         columns = st.container(key="stacks").columns(2, gap="medium")
         shown = []
-        for side, (column, label) in enumerate(zip(columns, ("Left", "Right"), strict=True)):
+        for side, (column, label) in enumerate(zip(columns, ("First", "Second"), strict=True)):
             with column:
                 shown.append(_choose(label, options, default=side))
         for side, column in enumerate(columns):

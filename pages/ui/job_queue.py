@@ -74,6 +74,10 @@ class JobQueue:
                 self._running += 1
                 threading.Thread(target=self._serve, name="bcsl-job", daemon=True).start()
 
+    @property
+    def is_crowded(self) -> bool:
+        return len(self._line) > self._most_running
+
     def place(self, job: Job) -> int:
         """1 for the next job to start, and 0 for one that is not waiting."""
         with self._lock:

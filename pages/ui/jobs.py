@@ -17,6 +17,7 @@ from pages.ui.workspace import Workspace
 
 JOBS_PER_SESSION = 3
 POLL_SECONDS = 0.5
+CROWDED_POLL_SECONDS = 1.5  # a whole class that watches its jobs would slow every page
 QUICK_SECONDS = 0.25  # a job this short shows its result without a progress bar first
 
 # Each job already uses every core. A second one lets a short job pass a long one.
@@ -78,7 +79,8 @@ def show_jobs(workspace: Workspace) -> None:
     _show_failures(workspace)
     if seen[0]:
         with st.bottom:
-            _watch(seen)
+            every = CROWDED_POLL_SECONDS if QUEUE.is_crowded else POLL_SECONDS
+            st.fragment(_watch, run_every=every)(seen)
 
 
 def _news(workspace: Workspace) -> tuple[list[int], list[str]]:
@@ -91,7 +93,6 @@ def _dismiss(identity: int) -> None:
     workspace.jobs = [job for job in workspace.jobs if id(job) != identity]
 
 
-@st.fragment(run_every=POLL_SECONDS)
 def _watch(seen: tuple[list[int], list[str]]) -> None:
     workspace = current_workspace()
     if _news(workspace) != seen:

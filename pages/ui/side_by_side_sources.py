@@ -1,7 +1,9 @@
 """Where the two analyses come from: two groups of rows, a kept copy, or a saved file."""
 
 from dataclasses import replace
+from typing import Any
 
+import numpy as np
 import streamlit as st
 
 from bcsl_core.analysis.analysis import Analysis
@@ -80,19 +82,28 @@ def _offer_groups(workspace: Workspace) -> None:
         return
     preparation = current_preparation(workspace)
     aside = {plan.name: plan for plan in preparation.set_aside()} if preparation else {}
-    levels_of = {name: plan.levels for name, plan in aside.items()}
-    levels_of |= {variable.name: variable.levels for variable in analysis.summary.variables}
     with st.grid(3, min_column_width=130):
-        name = st.selectbox("Split by", levels_of, help="A column that you left out will do too.")
-        levels = levels_of[name]
-        chosen = st.selectbox("Group 1", levels), st.selectbox("Group 2", levels, len(levels) - 1)
+        tip = "A column that you left out will do too."
+        name = st.selectbox("Split by", [*aside, *analysis.names], help=tip)
+        if preparation and name in aside:
+            levels, codes = aside[name].levels, preparation.codes_of(aside[name])
+            counts: Any = np.bincount(codes, minlength=len(levels))[: len(levels)]
+        else:
+            place = analysis.names.index(name)
+            levels, counts = (
+                analysis.summary.variables[place].levels,
+                analysis.summary.counts[place],
+            )
+        largest = np.sort(np.argsort(counts)[-2:]).tolist()
+        chosen = (
+            st.selectbox("Group 1", levels, largest[0]),
+            st.selectbox("Group 2", levels, largest[-1]),
+        )
     if not run_button(workspace, "Analyse both groups"):
         return
     require(chosen[0] != chosen[1], "Choose two different groups.")
     dataset, used = analysis.require_rows(), Plan.of(analysis)
-    if preparation and name in aside:
-        codes = preparation.codes_of(aside[name])
-    else:
+    if name not in aside:
         codes = dataset.codes[dataset.index(name)]
     plan = Plan(
         learned=used.learned or LearnSettings(),
