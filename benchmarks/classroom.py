@@ -127,8 +127,6 @@ def hold_class(address: str, tables: list[Path], pause: float, browsers: int) ->
     for kind, browser in (("server", False), ("browser", True)):
         if waits := [wait for s in students if s["browser"] == browser for wait in s["waits"]]:
             row[f"{kind} median s"], row[f"{kind} 95% s"] = np.percentile(waits, [50, 95])
-    slowest = sorted(wait for student in students for wait in student["waits"])[-12:]
-    print("The slowest pages, in seconds:", *(f"{wait:.1f}" for wait in slowest))
     return row | {
         "shown a place in the queue": sum(student["queued"] for student in students),
         "saw their own data": sum(student["own"] for student in students),

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import psutil
+from playwright.sync_api import expect
 
 from benchmarks.growth_library import Costs
 from tests.browser.dashboard import Tab, chromium, serve
@@ -29,9 +30,10 @@ def _tour(tab: Tab, server: psutil.Process, folder: Path) -> Costs:
         assert not tab.errors(), (action, tab.errors())
 
     def open_tabs(page: str) -> None:
-        for label in tab.main.get_by_role("tab").all_inner_texts()[1:]:
+        for label in tab.main.get_by_role("tab", selected=False).all_inner_texts():
             tab.main.get_by_role("tab", name=label, exact=True).click()
             note(f"{page}: {label}", tab.settle())
+            expect(tab.main.get_by_role("tabpanel", name=label, exact=True)).not_to_be_empty()
 
     note("Upload the table", tab.visit("Data").upload(folder / "data.csv"))
     open_tabs("Data")

@@ -19,12 +19,22 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 PATIENCE = 180_000  # milliseconds; a first run compiles kernels
 expect.set_options(timeout=30_000)
 _STOPWATCH = """
-    for (const kind of ["pointerup", "change"])
-        addEventListener(kind, () => window.clickedAt = performance.now(), true);
+    addEventListener("pointerup", () => window.clickedAt = performance.now(), true);
+    addEventListener("change", ({target}) => {
+        if (target.type === "file") window.clickedAt = window.sentAt = performance.now();
+    }, true);
+    const drawn = () => requestAnimationFrame(() => window.drawnAt = performance.now());
     new MutationObserver(() => {
         window.ranAt = performance.now();
-        requestAnimationFrame(() => window.drawnAt = performance.now());
+        drawn();
     }).observe(document, {subtree: true, attributeFilter: ["data-test-script-state"]});
+    // A very short run can begin and end within one frame, and never change that attribute.
+    window.WebSocket = class extends WebSocket {
+        constructor(...given) {
+            super(...given);
+            this.addEventListener("message", drawn);
+        }
+    };
     // A large figure is still being drawn after the script has ended.
     new PerformanceObserver(tasks => tasks.getEntries().forEach(({startTime, duration}) => {
         window.busyAt = window.drawnAt = Math.max(window.drawnAt ?? 0, startTime + duration);
@@ -147,7 +157,7 @@ class Tab:
 
     def last_wait(self):
         """Seconds from the last click or upload until its page had finished and was drawn."""
-        self.page.wait_for_function("ranAt > clickedAt", timeout=PATIENCE)
+        self.page.wait_for_function("!(window.sentAt > ranAt)", timeout=PATIENCE)
         return self.settle().page.evaluate("(drawnAt - clickedAt) / 1000")
 
     def click_graph(self, *names, which=0):
