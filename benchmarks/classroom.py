@@ -1,10 +1,11 @@
 """A class on one server: how long pages take, who sees what, and whether memory comes back.
 
 Each student does a lesson, uploads a table of their own, and runs three methods on it, pausing to
-read between clicks. With --browsers, that many of the students use a real Chromium.
+read between clicks. With --browsers (Linux only), that many of the students use a real Chromium.
 """
 
 import argparse
+import os
 import random
 import re
 import tempfile
@@ -12,7 +13,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -113,8 +114,21 @@ def attend(
     }
 
 
+def _browser_processes() -> list[psutil.Process]:
+    children = psutil.Process().children(recursive=True)
+    return [child for child in children if not child.name().lower().startswith("python")]
+
+
+def _put_browsers_last() -> None:
+    """In a real class they run elsewhere, so here they get only the time that the server leaves."""
+    for process in _browser_processes():
+        with suppress(psutil.Error, OSError):
+            for thread in process.threads():  # Linux sets priority by thread
+                os.setpriority(os.PRIO_PROCESS, thread.id, 19)
+
+
 def hold_class(address: str, tables: list[Path], pause: float, browsers: int) -> dict[str, Any]:
-    bell = threading.Barrier(len(tables))
+    bell = threading.Barrier(len(tables), _put_browsers_last)
     with ThreadPoolExecutor(len(tables)) as pool:
         seats = [
             pool.submit(attend, address, number, table, pause, number < browsers, bell)

@@ -2,7 +2,7 @@
 
 python -m benchmarks.growth [ROWSxVARIABLES ...] [--only library|commands|pages]
 
-All four shapes take about 20 minutes. The sampler runs at a twentieth of its usual cap, so it shows
+All four shapes take about 25 minutes. The sampler runs at a twentieth of its usual cap, so it shows
 the cost of a fixed number of moves, not of convergence.
 """
 
