@@ -124,7 +124,8 @@ class OddsRatios(HasVariables):
         The diagonal, and the columns of variables that are no target, are NaN.
         """
         size = len(self.variables)
-        return self.at(*np.indices((size, size)).reshape(2, -1), column, adjusted).reshape(size, -1)
+        factor, outcome = np.indices((size, size)).reshape(2, -1)
+        return self.at(factor, outcome, column, adjusted).reshape(size, size)
 
     def at(self, factor: Ints, outcome: Ints, column: str, adjusted: bool = False) -> Floats:
         """These entries of `matrix`, without the cost of the rest."""

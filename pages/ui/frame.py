@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import streamlit as st
 
@@ -127,6 +127,23 @@ def analysis_with(workspace: Workspace, slot: str, settings: object = None) -> A
     elif settings is not None and settings != getattr(analysis, slot).settings:
         mark_stale("settings have")
     return analysis
+
+
+def need_result(
+    workspace: Workspace,
+    slot: str,
+    noun: str,
+    source: str,
+    action: tuple[str, Callable[[], None]],
+) -> tuple[Analysis, Any]:
+    """Ends the page, with a way forward, if the result that the page `source` makes is missing."""
+    dataset = need_table(workspace)
+    if analysis := analysis_with(workspace, slot):
+        return analysis, analysis.results[slot]
+    if workspace.running:
+        empty_state(f"No {noun} yet", "This page fills in as soon as there is one.", source)
+    advice = f"The default settings suit most tables. You can change them on the {source} page."
+    empty_state(f"This page needs a {noun}", advice, source, action=action if dataset else None)
 
 
 def mark_stale(what_has: str) -> None:

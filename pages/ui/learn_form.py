@@ -8,7 +8,7 @@ from bcsl_core.discovery.result import LearnResult
 from bcsl_core.discovery.settings import BY_TESTS_ALONE, METHODS, UNRELIABLE_RULES, LearnSettings
 from bcsl_core.progress import Progress
 from bcsl_core.report.layout import arrange
-from pages.ui.frame import analysis_with, empty_state, need_table
+from pages.ui.frame import need_result
 from pages.ui.jobs import start_job
 from pages.ui.settings_form import SettingsForm
 from pages.ui.warm_up import wait_for_kernels
@@ -81,21 +81,8 @@ def start_learning(workspace: Workspace, settings: LearnSettings) -> None:
 
 
 def need_learned(workspace: Workspace) -> tuple[Analysis, LearnResult]:
-    """Ends the page, with a way forward, if no graph has been learned."""
-    dataset = need_table(workspace)
-    analysis = analysis_with(workspace, "learned")
-    if analysis and analysis.learned:
-        return analysis, analysis.learned
-    if workspace.running:
-        empty_state("No graph yet", "This page fills in as soon as one has been learned.", "Learn")
-    empty_state(
-        "No graph has been learned yet",
-        "The default settings suit most tables. You can change them on the Learn page.",
-        "Learn",
-        action=("Learn the graph", lambda: start_learning(workspace, LearnSettings()))
-        if dataset
-        else None,
-    )
+    action = "Learn the graph", lambda: start_learning(workspace, LearnSettings())
+    return need_result(workspace, "learned", "graph", "Learn", action)
 
 
 def explain_empty_graph(result: LearnResult) -> None:

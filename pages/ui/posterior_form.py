@@ -9,7 +9,7 @@ from bcsl_core.averaging.settings import AverageSettings
 from bcsl_core.progress import Progress
 from bcsl_core.report.glossary import explain
 from bcsl_core.report.style import markdown_text
-from pages.ui.frame import analysis_with, empty_state, need_table
+from pages.ui.frame import need_result
 from pages.ui.jobs import start_job
 from pages.ui.settings_form import SettingsForm
 from pages.ui.warm_up import wait_for_kernels
@@ -100,22 +100,8 @@ def start_averaging(workspace: Workspace, settings: AverageSettings) -> None:
 
 
 def need_posterior(workspace: Workspace) -> tuple[Analysis, Posterior]:
-    """Ends the page, with a way forward, if there is no posterior."""
-    dataset = need_table(workspace)
-    analysis = analysis_with(workspace, "posterior")
-    if analysis and analysis.posterior:
-        return analysis, analysis.posterior
-    if workspace.running:
-        empty_state("No posterior yet", "This page fills in as soon as there is one.", "Posterior")
-    empty_state(
-        "The graphs have not been averaged yet",
-        "This page needs the posterior. The default settings suit most tables, and you can change "
-        "them on the Posterior page.",
-        "Posterior",
-        action=("Average over graphs", lambda: start_averaging(workspace, AverageSettings()))
-        if dataset
-        else None,
-    )
+    action = "Average over graphs", lambda: start_averaging(workspace, AverageSettings())
+    return need_result(workspace, "posterior", "posterior", "Posterior", action)
 
 
 def warn_if_unconverged(workspace: Workspace, analysis: Analysis, posterior: Posterior) -> None:
