@@ -19,6 +19,12 @@ def control_points(starts: Floats, ends: Floats, bends: Floats | float) -> Float
     return starts + np.stack([offsets.real, offsets.imag], axis=-1)
 
 
+def curve_points(starts: Floats, controls: Floats, ends: Floats) -> Floats:
+    """(edges, points, 2) along each curve."""
+    start, control, end = starts[:, None], controls[:, None], ends[:, None]
+    return (1 - _ALONG) ** 2 * start + 2 * _ALONG * (1 - _ALONG) * control + _ALONG**2 * end
+
+
 def edge_bends(names: Sequence[str], centres: Floats, ends: Ints) -> Floats:
     """For each row of `ends`, the slightest bend that crosses the fewest boxes."""
     bends = np.zeros(len(ends))
@@ -27,9 +33,8 @@ def edge_bends(names: Sequence[str], centres: Floats, ends: Ints) -> Floats:
     halves = np.array([(node_width(name) / 2, NODE_HEIGHT / 2) for name in names]) + 3
 
     def crossed(edges: Ints, bend: float) -> Ints:
-        start, end = centres[ends[edges].T][:, :, None]
-        control = control_points(start, end, bend)
-        points = (1 - _ALONG) ** 2 * start + 2 * _ALONG * (1 - _ALONG) * control + _ALONG**2 * end
+        start, end = centres[ends[edges].T]
+        points = curve_points(start, control_points(start, end, bend), end)
         inside = (np.abs(points[:, :, None] - centres) < halves).all(axis=3).any(axis=1)
         inside[np.arange(len(edges))[:, None], ends[edges]] = False
         return inside.sum(axis=1)

@@ -7,7 +7,7 @@ from xml.sax.saxutils import escape
 import numpy as np
 
 from bcsl_core.arrays import Floats
-from bcsl_core.report.bends import control_points
+from bcsl_core.report.bends import control_points, curve_points
 from bcsl_core.report.layout import LABEL_LENGTH, NODE_HEIGHT, node_width
 from bcsl_core.report.network import Drawing, DrawnEdge, EdgeStyle, NodeStyle
 from bcsl_core.report.style import shortened
@@ -35,7 +35,9 @@ def network_svg(drawing: Drawing) -> str:
     )
     starts, ends = centres[drawing.ends.T]
     controls = control_points(starts, ends, drawing.bends)
-    reached = np.vstack([centres - halves, centres + halves, (starts + ends) / 4 + controls / 2])
+    # A curve is drawn from the boxes' borders, so it swings a little wider than from their centres.
+    curves, slack = curve_points(starts, controls, ends).reshape(-1, 2), NODE_HEIGHT / 2
+    reached = np.vstack([centres - halves, centres + halves, curves - slack, curves + slack])
     shift = _MARGIN - reached.min(axis=0)
     centres, controls = centres + shift, controls + shift
     width, bottom = reached.max(axis=0) + shift + _MARGIN
@@ -99,7 +101,7 @@ def _line(
     dashes = f' stroke-dasharray="{" ".join(map(str, style.dashes))}"' if style.dashes else ""
     return (
         f'<path d="M{start[0]:.1f} {start[1]:.1f}{kind}{end[0]:.1f} {end[1]:.1f}" '
-        f'stroke="{style.colour}" stroke-width="{width:.3g}"{dashes}/>'
+        f'fill="none" stroke="{style.colour}" stroke-width="{width:.3g}"{dashes}/>'
     )
 
 

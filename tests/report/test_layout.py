@@ -55,6 +55,8 @@ def test_an_edge_curves_round_a_box_in_its_way_and_no_other_does():
     middle = (start + end) / 4 + control_points(start, end, drawing.bends[1]) / 2
     assert abs(middle[1] - 4) > NODE_HEIGHT / 2
     assert len(re.findall(r"\dQ", network_svg(drawing))) == 1
+    paths = re.findall("<path [^>]*>", network_svg(drawing))
+    assert paths and all('fill="none"' in path for path in paths)  # SVG fills a curve by default
 
 
 def test_thinning_leaves_a_point_of_the_same_kind_beside_each_one_that_it_drops():
