@@ -19,8 +19,7 @@ const NETWORK_PARTS = `
   <div class="network-canvas" role="img"></div>
   <div class="network-tip" hidden></div>
   <div class="network-legend"></div>`;
-const TOO_MANY_TO_READ = 80; // above this, choosing a variable shows only its neighbourhood
-const TOO_MANY_TO_DRAW = 300; // above this, the view opens on the busiest variable's neighbourhood
+const TOO_MANY_TO_READ = 80; // above this, the view opens on a neighbourhood, and a choice leads to one
 
 class NetworkView {
   constructor(element) {
@@ -96,7 +95,7 @@ class NetworkView {
     Object.assign(this, { data, listeners });
     this.part(".network-bar").hidden = Boolean(data.compact);
     this.part("[data-arrange]").hidden = !listeners.onArrange;
-    if (!before && data.nodes.length > TOO_MANY_TO_DRAW) this.steps.value = "2";
+    if (!before && data.nodes.length > TOO_MANY_TO_READ) this.steps.value = "2";
     if (signature !== this.signature) {
       const places = JSON.stringify(data.nodes.map(({ name, x, y }) => [name, x, y]));
       const rearranged = places !== this.places && !this.dragged;
