@@ -71,7 +71,7 @@ def explain_flags(odds: OddsRatios, outcome: str, rows: int | None = None) -> No
 
 
 def show_numbers(workspace: Workspace, analysis: Analysis, odds: OddsRatios, outcome: str) -> None:
-    table = odds.table(outcome)
+    table = odds.table_with_logistic(outcome)
     levels = markdown_text(
         f"{outcome} = {table.outcome_level[0]} against {table.outcome_reference[0]}"
     )
@@ -80,7 +80,7 @@ def show_numbers(workspace: Workspace, analysis: Analysis, odds: OddsRatios, out
         f"Odds ratios for {levels}, with 95% intervals, then the probabilities of being in the "
         "blanket and of an MBG-based ratio outside the negligible range. Click a row for more.",
         key="odds_ratios",
-        numbers=table if odds.logistic is None else table.merge(odds.logistic_table(), how="left"),
+        numbers=table,
         on_click=lambda row: open_factor(odds, outcome, row),
         height="content" if len(table) <= 25 else 700,
         column_config={"In blanket": _SHARE, "Not negligible": _SHARE},

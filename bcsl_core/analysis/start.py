@@ -49,7 +49,7 @@ def start_analysis(
     if truth:
         truth, warnings = align_graph(truth, dataset)
         dataset = replace(dataset, warnings=dataset.warnings + warnings)
-        analysis = replace(analysis, summary=DataSummary.of(dataset))
+        analysis = replace(analysis, dataset=dataset, summary=DataSummary.of(dataset))
     return replace(analysis, dataset=dataset, binary=binary, knowledge=knowledge, truth=truth)
 
 

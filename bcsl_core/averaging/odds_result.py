@@ -118,6 +118,11 @@ class OddsRatios(HasVariables):
         estimates = _wald("logistic", *self.logistic[place, :, level].T)
         return pd.DataFrame(self._labels(place, level) | estimates)
 
+    def table_with_logistic(self, outcome: str) -> pd.DataFrame:
+        """`table`, with the regression's columns if there is one. NaN marks no estimate."""
+        table = self.table(outcome)
+        return table if self.logistic is None else table.merge(self.logistic_table(), how="left")
+
     def matrix(self, column: str = "odds_ratio", adjusted: bool = False) -> Floats:
         """A column of `table` as [factor, outcome], with each factor at its `outcome_levels`.
 

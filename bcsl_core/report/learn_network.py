@@ -67,8 +67,9 @@ def learn_drawing(
     imposed = result.imposed(structure)
 
     def marked(edge: DrawnEdge) -> DrawnEdge:
-        sign = STATED_SIGN if result.stated[edge[:2]] else FOLLOWS_SIGN
-        return edge._replace(text=sign) if imposed[edge[:2]] else edge
+        if not imposed[edge[:2]]:
+            return edge
+        return edge._replace(text=STATED_SIGN if result.stated[edge[:2]] else FOLLOWS_SIGN)
 
     return replace(drawing, edges=tuple(map(marked, drawing.edges)))
 

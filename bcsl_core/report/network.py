@@ -87,8 +87,8 @@ class Drawing:
     @property
     def skeleton(self) -> Bools:
         joined = np.zeros((len(self.names),) * 2, dtype=bool)
-        for edge in self.edges:
-            joined[edge.source, edge.target] = joined[edge.target, edge.source] = True
+        sources, targets = self.ends.T
+        joined[sources, targets] = joined[targets, sources] = True
         return joined
 
     @property

@@ -61,7 +61,7 @@ def reading_table(odds: OddsRatios, outcome: str) -> pd.DataFrame:
             return "only shares a child" if member >= 0.5 else "left out"
         return interval_text(ratio, low, high) + f" {EMPTY_SIGN}" * empty
 
-    table = odds.table(outcome)
+    table = odds.table_with_logistic(outcome)
     rows = [
         (
             row.factor + f" {UNSETTLED_SIGN}" * row.unsettled,
@@ -77,7 +77,7 @@ def reading_table(odds: OddsRatios, outcome: str) -> pd.DataFrame:
     columns = ["Factor", "Levels", "MBG-based", "Adjusted", "Crude", "In blanket", "Not negligible"]
     reading = pd.DataFrame(rows, columns=columns)
     if odds.logistic is not None:
-        fits = table.merge(odds.logistic_table(), how="left").filter(like="logistic").to_numpy()
+        fits = table.filter(like="logistic").to_numpy()
         texts = [interval_text(*fit) if fit[0] > 0 else "no estimate" for fit in fits]
         reading.insert(4, "Logistic regression", texts)
     return reading
